@@ -1,0 +1,112 @@
+// Helpers for writing source text.
+import { posix } from "node:path";
+import type { DescEnum, DescFile, DescMessage } from "@bufbuild/protobuf";
+import { safeIdentifier } from "@bufbuild/protoplugin";
+
+export type Lines = string[];
+
+/** A cell's offset in its message: a constant, plus a term for each enclosing loop. */
+export class Place {
+  static readonly START = new Place(0, []);
+  readonly #constant: number;
+  readonly #terms: readonly string[];
+
+  private constructor(constant: number, terms: readonly string[]) {
+    this.#constant = constant;
+    this.#terms = terms;
+  }
+
+  /** The name for the index of a loop that starts here. */
+  get index(): string {
+    return `$i${this.#terms.length}`;
+  }
+
+  plus(cells: number): Place {
+    return new Place(this.#constant + cells, this.#terms);
+  }
+
+  /** The place of the current element of the list that starts here. */
+  element(cellsPerElement: number): Place {
+    const term = cellsPerElement === 1 ? this.index : `${this.index} * ${cellsPerElement}`;
+    return new Place(this.#constant + 1, [...this.#terms, term]);
+  }
+
+  from(base: string): string {
+    const parts = [base, String(this.#constant), ...this.#terms].filter((part) => part !== "0");
+    return parts.join(" + ") || "0";
+  }
+}
+
+export const block = (head: string, body: Lines, tail = "}"): Lines => [
+  `${head} {`,
+  ...body.map((line) => `  ${line}`),
+  tail,
+];
+
+/** `if`, with nothing at all for an empty body. */
+export function when(condition: string, body: Lines, otherwise: Lines = []): Lines {
+  if (otherwise.length > 0) return [...block(`if (${condition})`, body, "} else {"), ...block("", otherwise).slice(1)];
+  if (body.length === 0) return [];
+  return body.length === 1 ? [`if (${condition}) ${body[0]}`] : block(`if (${condition})`, body);
+}
+
+export const forEach = (place: Place, count: string, body: Lines, first = "0"): Lines =>
+  body.length === 0
+    ? []
+    : block(`for (let ${place.index} = ${first}; ${place.index} < ${count}; ${place.index}++)`, body);
+
+export function plus(expression: string, constant: number): string {
+  if (constant === 0) return expression;
+  return constant > 0 ? `${expression} + ${constant}` : `${expression} - ${-constant}`;
+}
+
+export function docComment(paragraphs: (string | undefined)[]): Lines {
+  const lines = paragraphs
+    .flatMap((text) => text?.replaceAll("*/", "*\\/").split(/\r?\n/) ?? [])
+    .map((line) => line.trim());
+  if (lines.length === 0) return [];
+  return lines.length === 1 ? [`/** ${lines[0]} */`] : ["/**", ...lines.map((line) => ` * ${line}`.trimEnd()), " */"];
+}
+
+// Parameters and exports of generated code, and type names that TypeScript keeps for itself.
+const TAKEN = new Set(
+  "schema cells at words wordAt base baseAt value host into reader writer audience tuning age position positionAt id root offset any unknown never symbol bigint undefined object".split(
+    " ",
+  ),
+);
+
+/** A nested declaration is `Outer_Inner`. A name that cannot be used gets a `$`. */
+export function identifierOf(desc: DescMessage | DescEnum): string {
+  const { package: packageName } = desc.file.proto;
+  const name = desc.typeName.slice(packageName ? packageName.length + 1 : 0).replaceAll(".", "_");
+  return TAKEN.has(name) ? `${name}$` : safeIdentifier(name);
+}
+
+export const moduleOf = (file: DescFile): string => `${file.name}_tw.ts`;
+
+export function importPath(fromModule: string, toModule: string): string {
+  const path = posix.relative(posix.dirname(fromModule), toModule);
+  return path.startsWith(".") ? path : `./${path}`;
+}
+
+/** Names declarations as one generated module sees them, and remembers what it must import. */
+export class Names {
+  readonly #file: DescFile;
+  readonly #imports: DescFile[] = [];
+
+  constructor(file: DescFile) {
+    this.#file = file;
+  }
+
+  of(desc: DescMessage | DescEnum, suffix = ""): string {
+    const name = identifierOf(desc) + suffix;
+    if (desc.file === this.#file) return name;
+    if (!this.#imports.includes(desc.file)) this.#imports.push(desc.file);
+    return `$${this.#imports.indexOf(desc.file) + 1}.${name}`;
+  }
+
+  get importLines(): Lines {
+    const self = moduleOf(this.#file);
+    return this.#imports.map((file, index) => `import * as $${index + 1} from "${importPath(self, moduleOf(file))}";`);
+  }
+}

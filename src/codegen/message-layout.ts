@@ -1,0 +1,137 @@
+// Gives a message its role, and checks that it fits where that role sends it.
+import type { DescMessage } from "@bufbuild/protobuf";
+import {
+  MAX_ENTITY_BYTES,
+  MAX_INPUT_BYTES,
+  MAX_JOIN_OPTIONS_BYTES,
+  MAX_RELIABLE_BYTES,
+  MAX_UNRELIABLE_BYTES,
+} from "../runtime/sizes.ts";
+import { descendantsOf, flatten, type Limit, type Message, type Role, type Struct, wireFields } from "./layout.ts";
+import type { MessageOptions, OptionReader } from "./options.ts";
+import { SchemaProblem } from "./problems.ts";
+import { descOfField, type StructLayouts } from "./struct-layout.ts";
+
+const MAX_CELLS = 2 ** 22;
+const MAX_ENTITY_CELLS = 2 ** 14;
+
+export interface LayoutContext {
+  readonly options: OptionReader;
+  readonly structs: StructLayouts;
+  readonly messagesByName: ReadonlyMap<string, DescMessage>;
+}
+
+function checkSize(struct: Struct, what: string, maxBytes: number, maxCells = MAX_CELLS): void {
+  const bytes = Math.ceil(struct.maxBits / 8);
+  if (bytes > maxBytes) {
+    const [largest] = wireFields(struct).sort((a, b) => b.node.maxBits - a.node.maxBits);
+    const cause = `this field can take ${Math.ceil(largest.node.maxBits / 8)} bytes and the message ${bytes}`;
+    const advice = `${cause}, but ${what} takes at most ${maxBytes}. Lower its bounds, or split the message.`;
+    throw new SchemaProblem(descOfField(struct, largest), advice);
+  }
+  if (struct.cells > maxCells) {
+    const [largest] = struct.fields.toSorted((a, b) => b.node.cells - a.node.cells);
+    const advice = `the message holds ${struct.cells} values, but ${what} holds at most ${maxCells}. Lower its bounds.`;
+    throw new SchemaProblem(descOfField(struct, largest), advice);
+  }
+}
+
+function checkAxes(struct: Struct): void {
+  const taken = new Map<number, string>();
+  for (const field of flatten(struct.fields)) {
+    if (field.axis === undefined) continue;
+    const axis = `AXIS_${"XYZ"[field.axis]}`;
+    const where = descOfField(struct, field);
+    if (taken.has(field.axis)) {
+      throw new SchemaProblem(where, `${taken.get(field.axis)} and ${field.name} are both ${axis}. Keep it on one.`);
+    }
+    if (field.audience > 0) throw new SchemaProblem(where, `${axis} is seen by all. Remove the audience or the axis.`);
+    taken.set(field.axis, field.name);
+  }
+}
+
+function rateLimitOf(desc: DescMessage, { rateLimit }: MessageOptions): Limit | undefined {
+  if (!rateLimit) return undefined;
+  if (!(rateLimit.perSecond > 0 && Number.isFinite(rateLimit.perSecond))) {
+    throw new SchemaProblem(desc, "its rate_limit has no rate. Write one, as in {per_second: 2, burst: 5}.");
+  }
+  return { perSecond: rateLimit.perSecond, burst: rateLimit.burst || Math.ceil(rateLimit.perSecond) };
+}
+
+/** Looks in the message itself and then outwards, as protobuf does for a field's type. */
+function replyOf(desc: DescMessage, name: string, context: LayoutContext): Struct {
+  const scopes = desc.typeName.split(".");
+  const reply = Array.from({ length: scopes.length + 1 }, (_, up) => [...scopes.slice(0, scopes.length - up), name])
+    .map((path) => context.messagesByName.get(path.join(".")))
+    .find((found) => found !== undefined);
+  if (!reply) throw new SchemaProblem(desc, `its reply "${name}" is not a message. Declare it, or fix the name.`);
+  if (context.options.ofMessage(reply).kind) {
+    throw new SchemaProblem(
+      desc,
+      `its reply ${name} has a kind. Name a message with none, which may have it as a field.`,
+    );
+  }
+  const struct = context.structs.of(reply);
+  checkSize(struct, "a reply", MAX_RELIABLE_BYTES);
+  return struct;
+}
+
+function roleOf(struct: Struct, options: MessageOptions, context: LayoutContext): Role {
+  const { desc } = struct;
+  switch (options.kind) {
+    case "KIND_ENTITY":
+      checkSize(struct, "an entity", MAX_ENTITY_BYTES, MAX_ENTITY_CELLS);
+      checkAxes(struct);
+      return { kind: "entity" };
+    case "KIND_INPUT":
+      checkSize(struct, "an input", MAX_INPUT_BYTES, MAX_ENTITY_CELLS);
+      return { kind: "input" };
+    case "KIND_JOIN_OPTIONS": {
+      checkSize(struct, "a join's options", MAX_JOIN_OPTIONS_BYTES);
+      const refers = struct.fields.find((field) => descendantsOf(field.node).some((node) => node.type === "reference"));
+      if (refers)
+        throw new SchemaProblem(descOfField(struct, refers), "a joining client sees no entity yet. Remove it.");
+      return { kind: "join-options" };
+    }
+    case "KIND_REQUEST": {
+      checkSize(struct, "a request", MAX_RELIABLE_BYTES);
+      const reply = options.reply === undefined ? undefined : replyOf(desc, options.reply, context);
+      return { kind: "request", reply, rateLimit: rateLimitOf(desc, options) };
+    }
+    default: {
+      const reliable = options.kind === "KIND_RELIABLE_EVENT";
+      if (reliable) checkSize(struct, "a reliable event", MAX_RELIABLE_BYTES);
+      else checkSize(struct, "an unreliable event", MAX_UNRELIABLE_BYTES);
+      const sender = (options.sender ?? "SENDER_SERVER").slice("SENDER_".length).toLowerCase();
+      return { kind: "event", reliable, sender, rateLimit: rateLimitOf(desc, options) };
+    }
+  }
+}
+
+function checkOptionsSuitKind(desc: DescMessage, { kind, sender, reply, rateLimit }: MessageOptions): void {
+  const isRequest = kind === "KIND_REQUEST";
+  const isEvent = kind?.endsWith("_EVENT") ?? false;
+  if (sender && !isEvent && !((isRequest || kind === "KIND_INPUT") && sender === "SENDER_CLIENT")) {
+    throw new SchemaProblem(desc, "only an event has a sender. Remove it, or set the kind to KIND_RELIABLE_EVENT.");
+  }
+  if (reply && !isRequest) throw new SchemaProblem(desc, "only a request has a reply. Set the kind to KIND_REQUEST.");
+  if (rateLimit && !isRequest && !(isEvent && sender && sender !== "SENDER_SERVER")) {
+    throw new SchemaProblem(
+      desc,
+      "rate_limit is for requests and events that clients send. Set a sender, or remove it.",
+    );
+  }
+}
+
+/** Gives undefined for a message with no kind. */
+export function layOutMessage(desc: DescMessage, context: LayoutContext): Message | undefined {
+  const options = context.options.ofMessage(desc);
+  checkOptionsSuitKind(desc, options);
+  if (!options.kind) return undefined;
+  const struct = context.structs.of(desc);
+  const axis = struct.fields.find((field) => field.axis !== undefined);
+  if (axis && options.kind !== "KIND_ENTITY") {
+    throw new SchemaProblem(descOfField(struct, axis), "only an entity has a position. Remove the axis.");
+  }
+  return { struct, role: roleOf(struct, options, context) };
+}

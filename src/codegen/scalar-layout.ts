@@ -1,0 +1,170 @@
+// Lays out the fields that hold one value, and says what is wrong with those that cannot be.
+import { type DescEnum, type DescField, ScalarType } from "@bufbuild/protobuf";
+import { bitsFor, type Node, type Range } from "./layout.ts";
+import type { FieldOptions } from "./options.ts";
+import { displayName, SchemaProblem } from "./problems.ts";
+
+const MAX_QUANTISED_BITS = 30;
+const DEFAULT_QUATERNION_BITS = 10;
+
+const INTEGER_LIMITS: Partial<Record<ScalarType, readonly [bigint, bigint]>> = {
+  [ScalarType.INT32]: [-(2n ** 31n), 2n ** 31n - 1n],
+  [ScalarType.SINT32]: [-(2n ** 31n), 2n ** 31n - 1n],
+  [ScalarType.SFIXED32]: [-(2n ** 31n), 2n ** 31n - 1n],
+  [ScalarType.UINT32]: [0n, 2n ** 32n - 1n],
+  [ScalarType.FIXED32]: [0n, 2n ** 32n - 1n],
+  [ScalarType.INT64]: [-(2n ** 63n), 2n ** 63n - 1n],
+  [ScalarType.SINT64]: [-(2n ** 63n), 2n ** 63n - 1n],
+  [ScalarType.SFIXED64]: [-(2n ** 63n), 2n ** 63n - 1n],
+  [ScalarType.UINT64]: [0n, 2n ** 64n - 1n],
+  [ScalarType.FIXED64]: [0n, 2n ** 64n - 1n],
+};
+
+const snakeCase = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+
+/** An option that would be ignored is a mistake: its author expects it to do something. */
+export function allowOnly(
+  field: DescField,
+  options: FieldOptions,
+  what: string,
+  allowed: (keyof FieldOptions)[],
+): void {
+  const stray = Object.keys(options).find((key) => !allowed.includes(key as keyof FieldOptions));
+  if (stray === undefined) return;
+  const instead = allowed.length > 0 ? `, which takes ${allowed.map(snakeCase).join(", ")}` : "";
+  throw new SchemaProblem(field, `${snakeCase(stray)} does not apply to ${what}${instead}. Remove it.`);
+}
+
+function oneWord(low: number, span: number): { range: Range; cells: 1; minBits: number; maxBits: number } {
+  const bits = bitsFor(span);
+  return { range: { low: low + 0, span, bits }, cells: 1, minBits: bits, maxBits: bits };
+}
+
+function boundsOf(field: DescField, options: FieldOptions, naturalMax: number): { min: number; max: number } {
+  const { min = 0, max = naturalMax } = options;
+  if (!Number.isFinite(max - min)) throw new SchemaProblem(field, "min and max must be finite numbers.");
+  if (min > max) throw new SchemaProblem(field, `min (${min}) is above max (${max}). Write the smaller one as min.`);
+  return { min, max };
+}
+
+function widthOf(field: DescField, bits: number | undefined, least: number, example: string): number {
+  if (bits === undefined) throw new SchemaProblem(field, `has no width. Add bits, as in ${example}.`);
+  if (bits < least || bits > MAX_QUANTISED_BITS) {
+    throw new SchemaProblem(field, `bits is ${bits}. Write a width from ${least} to ${MAX_QUANTISED_BITS}.`);
+  }
+  return bits;
+}
+
+function integerNode(field: DescField, options: FieldOptions, [lowest, highest]: readonly [bigint, bigint]): Node {
+  const isWide = highest > 2n ** 32n;
+  allowOnly(
+    field,
+    options,
+    isWide ? "a 64-bit integer" : "an integer",
+    isWide ? ["min", "max"] : ["min", "max", "axis"],
+  );
+  const ranged = options.min !== undefined || options.max !== undefined;
+  if (isWide && !ranged) return { type: "big", min: lowest, max: highest, ranged, cells: 2, minBits: 64, maxBits: 64 };
+
+  const naturalMax = Math.min(Number(highest), Number.MAX_SAFE_INTEGER);
+  const naturalMin = Math.max(Number(lowest), Number.MIN_SAFE_INTEGER);
+  const { min, max } = ranged ? boundsOf(field, options, naturalMax) : { min: naturalMin, max: naturalMax };
+  if (!Number.isInteger(min) || !Number.isInteger(max)) {
+    throw new SchemaProblem(field, `the range ${min} to ${max} is not whole. Write whole numbers, or make it a float.`);
+  }
+  if (min < naturalMin || max > naturalMax) {
+    const remedy =
+      min < 0 && lowest === 0n ? "Use a signed type, such as sint32" : "Narrow the range or widen the type";
+    throw new SchemaProblem(field, `a range of this type must lie within ${naturalMin} to ${naturalMax}. ${remedy}.`);
+  }
+  if (isWide) {
+    const bits = min < 0 ? 1 + bitsFor(BigInt(Math.max(-min - 1, max))) : bitsFor(BigInt(max));
+    return { type: "big", min: BigInt(min), max: BigInt(max), ranged, cells: 2, minBits: bits, maxBits: bits };
+  }
+  const origin = Math.min(Math.max(0, min), max);
+  return { type: "int", min, max, origin, ...oneWord(min - origin, max - min) };
+}
+
+/** Picks a grid on which zero, if it is in range, is a point. A symmetric range gives up one code for that. */
+function scaledNode(min: number, max: number, bits: number): Node {
+  const codes = 2 ** bits - 1;
+  const origin = Math.min(Math.max(0, min), max);
+  const bounds = { type: "scaled", min, max, origin } as const;
+  if (min >= 0) return { ...bounds, steps: codes, extent: max - min, ...oneWord(0, codes) };
+  if (max <= 0) return { ...bounds, steps: codes, extent: max - min, ...oneWord(-codes, codes) };
+
+  const share = (-min / (max - min)) * codes;
+  const [best] = [Math.floor(share), Math.ceil(share)]
+    .map((below) => Math.min(Math.max(below, 1), codes - 1))
+    .map((below) =>
+      -min / below >= max / (codes - below) ? { steps: below, extent: -min } : { steps: codes - below, extent: max },
+    )
+    .sort((a, b) => a.extent / a.steps - b.extent / b.steps);
+  const low = Math.floor((min / best.extent) * best.steps + 0.5);
+  const high = Math.floor((max / best.extent) * best.steps + 0.5);
+  return { ...bounds, ...best, ...oneWord(low, high - low) };
+}
+
+function floatNode(field: DescField, options: FieldOptions, isDouble: boolean): Node {
+  if (options.angle) {
+    allowOnly(field, options, "an angle", ["angle", "bits"]);
+    return { type: "angle", ...oneWord(0, 2 ** widthOf(field, options.bits, 1, "{angle: true, bits: 10}") - 1) };
+  }
+  allowOnly(field, options, "a float", ["min", "max", "bits", "angle", "unitVector", "axis"]);
+  if ([options.min, options.max, options.bits, options.unitVector].every((option) => option === undefined)) {
+    const bits = isDouble ? 64 : 32;
+    return { type: isDouble ? "double" : "float", cells: bits / 32, minBits: bits, maxBits: bits };
+  }
+  const example = "{min: -1, max: 1, bits: 8}";
+  if (options.max === undefined) throw new SchemaProblem(field, `has no range. Add min and max, as in ${example}.`);
+  const { min, max } = boundsOf(field, options, options.max);
+  if (min === max) throw new SchemaProblem(field, `min and max are both ${min}. Widen the range.`);
+  if (options.unitVector && (min > 0 || max < 0)) {
+    throw new SchemaProblem(field, `a part of a unit_vector must be able to hold 0. Write ${example}.`);
+  }
+  return scaledNode(min, max, widthOf(field, options.bits, min < 0 && max > 0 ? 2 : 1, example));
+}
+
+function blobNode(field: DescField, options: FieldOptions, type: "string" | "bytes"): Node {
+  allowOnly(field, options, type === "string" ? "a string" : "bytes", ["maxBytes"]);
+  const { maxBytes } = options;
+  if (!maxBytes) throw new SchemaProblem(field, "has no bound. Add one, as in [(tickwire.field) = {max_bytes: 32}].");
+  const minBits = bitsFor(maxBytes);
+  const cells = 1 + Math.ceil(maxBytes / 4);
+  return { type, maxBytes, fieldName: displayName(field), cells, minBits, maxBits: minBits + maxBytes * 8 };
+}
+
+export function scalarNode(field: DescField, scalar: ScalarType, options: FieldOptions): Node {
+  const limits = INTEGER_LIMITS[scalar];
+  if (limits) return integerNode(field, options, limits);
+  if (scalar === ScalarType.STRING) return blobNode(field, options, "string");
+  if (scalar === ScalarType.BYTES) return blobNode(field, options, "bytes");
+  if (scalar !== ScalarType.BOOL) return floatNode(field, options, scalar === ScalarType.DOUBLE);
+  allowOnly(field, options, "a bool", []);
+  return { type: "bool", ...oneWord(0, 1) };
+}
+
+/** The default comes first and the rest by number, so that declaration order does not reach the wire. */
+export function enumValues(desc: DescEnum): number[] {
+  const [first, ...rest] = desc.values.map((value) => value.number);
+  return [...new Set([first, ...rest.sort((a, b) => a - b)])];
+}
+
+export function enumNode(field: DescField, desc: DescEnum, options: FieldOptions): Node {
+  allowOnly(field, options, "an enum", []);
+  const values = enumValues(desc);
+  return { type: "enum", desc, values, ...oneWord(0, values.length - 1) };
+}
+
+export function quaternionNode(field: DescField, options: FieldOptions): Node {
+  allowOnly(field, options, "a quaternion", ["bits"]);
+  const bits = widthOf(field, options.bits ?? DEFAULT_QUATERNION_BITS, 2, "{bits: 10}");
+  return {
+    type: "quaternion",
+    bits,
+    steps: 2 ** (bits - 1) - 1,
+    cells: 4,
+    minBits: 2 + 3 * bits,
+    maxBits: 2 + 3 * bits,
+  };
+}

@@ -1,0 +1,33 @@
+// How numeric differences are sized. A type's first few floats are its "smooth" fields. Each is Rice-coded
+// with an order that the sender learns from the game's motion; the orders travel as a "tuning" of four
+// bits a field.
+
+/** This many zeros announce a difference that is written in full. */
+export const DIFFERENCE_ESCAPE = 6;
+export const MAX_SMOOTH_FIELDS = 8;
+export const TUNING_BITS_PER_FIELD = 4;
+
+/** Folds a difference of `bits`-wide numbers, taken the short way round, to 0, -1, 1, -2... = 0, 1, 2, 3... */
+export function zigzag(difference: number, bits: number): number {
+  const signed = (difference << (32 - bits)) >> (32 - bits);
+  return (signed << 1) ^ (signed >> 31);
+}
+
+export const unzigzag = (folded: number): number => (folded >>> 1) ^ -(folded & 1);
+
+/** The Rice order of a smooth field. It grows with the baseline's age (1 or more), as differences do. */
+export function riceOrder(tuning: number, field: number, ageFrames: number): number {
+  const order = ((tuning >>> (field * TUNING_BITS_PER_FIELD)) & 15) + (32 - Math.clz32(ageFrames - 1)) - 5;
+  return order > 0 ? order : 0;
+}
+
+export function differenceBits(folded: number, bits: number, order: number): number {
+  const zeros = folded >>> order;
+  return zeros < DIFFERENCE_ESCAPE ? zeros + 1 + order : DIFFERENCE_ESCAPE + bits;
+}
+
+/** Whether `count` words of a state differ from those of its baseline. */
+export function differs(words: Int32Array, at: number, base: Int32Array, baseAt: number, count: number): boolean {
+  for (let i = 0; i < count; i++) if (words[at + i] !== base[baseAt + i]) return true;
+  return false;
+}

@@ -1,0 +1,19 @@
+// `tickwire/runtime` is for generated code, which is regenerated with each release. Games do not import it.
+export type { BitReader } from "./bit-reader.ts";
+export type { BitWriter } from "./bit-writer.ts";
+export { copyBlob, loadBytes, loadString, readBlob, requireUtf8, storeBytes, storeString } from "./blobs.ts";
+export { differs, riceOrder } from "./differences.ts";
+export { Entity, type EntityHost, loadReference, stagingCells, storeReference, View } from "./entity.ts";
+export { List, type ListLayout, loadList, tooMany } from "./list.ts";
+export * from "./numbers.ts";
+export * from "./quaternion.ts";
+export type { Codec, EntityType, EventType, InputType, JoinOptionsType, RequestType } from "./schema.ts";
+export { Schema } from "./schema.ts";
+
+// Generated code names no global, because a message may have the same name as one.
+export type Cells = Float64Array;
+export type Words = Int32Array;
+export type Bytes = Uint8Array;
+export type Many<Element> = Iterable<Element>;
+export type Frozen<Value> = Readonly<Value>;
+export type Nothing = Record<string, never>;

@@ -1,0 +1,126 @@
+import { type Entity, type EntityHost, stagingCells, View } from "./entity.ts";
+
+/** How generated code describes a repeated field of an entity. */
+export interface ListLayout<Element, Init, Plain> {
+  readonly fieldName: string;
+  readonly maxCount: number;
+  readonly cellsPerElement: number;
+  /** Present when elements are live views, and absent when they are plain values. */
+  readonly view?: (root: Entity, offset: number) => Element;
+  load(cells: Float64Array, at: number, host: EntityHost): Plain;
+  store(cells: Float64Array, at: number, value: Init): void;
+}
+
+export function tooMany(fieldName: string, maxCount: number): RangeError {
+  return new RangeError(`${fieldName} holds at most ${maxCount} elements (its max_count)`);
+}
+
+export function loadList<Plain>(count: number, load: (index: number) => Plain): Plain[] {
+  const elements: Plain[] = [];
+  for (let index = 0; index < count; index++) elements.push(load(index));
+  return elements;
+}
+
+/** A repeated field of an entity. Only the elements that change are sent. */
+export class List<Element, Init = Element, Plain = Element> extends View implements Iterable<Element> {
+  readonly #layout: ListLayout<Element, Init, Plain>;
+  readonly #views: Element[] = [];
+
+  constructor(root: Entity, offset: number, layout: ListLayout<Element, Init, Plain>) {
+    super(root, offset);
+    this.#layout = layout;
+  }
+
+  get length(): number {
+    return this.$root.$cells[this.$at];
+  }
+
+  /** The field's `max_count`. */
+  get capacity(): number {
+    return this.#layout.maxCount;
+  }
+
+  /** A negative index counts from the end. */
+  at(index: number): Element | undefined {
+    const position = index < 0 ? index + this.length : index;
+    return this.#holds(position) ? this.#element(position) : undefined;
+  }
+
+  set(index: number, value: Init): void {
+    if (!this.#holds(index)) {
+      throw new RangeError(
+        `${this.#layout.fieldName} has ${this.length} elements, so there is none at ${index} to set`,
+      );
+    }
+    this.#store(index, value);
+  }
+
+  /** Throws a RangeError when the list is full, and changes nothing. */
+  push(value: Init): void {
+    if (this.length === this.capacity) throw tooMany(this.#layout.fieldName, this.capacity);
+    this.#store(this.length, value);
+    this.$root.$edit()[this.$at]++;
+  }
+
+  /** Removes the last element and gives a copy of it. */
+  pop(): Plain | undefined {
+    return this.removeAt(this.length - 1);
+  }
+
+  /** Removes an element, closes the gap, and gives a copy of what was there. */
+  removeAt(index: number): Plain | undefined {
+    if (!this.#holds(index)) return undefined;
+    const removed = this.#load(index);
+    const start = this.$root.$at;
+    const cells = this.$root.$edit();
+    cells.copyWithin(
+      start + this.#offsetOf(index),
+      start + this.#offsetOf(index + 1),
+      start + this.#offsetOf(this.length),
+    );
+    cells[this.$at]--;
+    return removed;
+  }
+
+  clear(): void {
+    this.$root.$edit()[this.$at] = 0;
+  }
+
+  findIndex(matches: (element: Element, index: number) => boolean): number {
+    for (let index = 0; index < this.length; index++) if (matches(this.#element(index), index)) return index;
+    return -1;
+  }
+
+  *[Symbol.iterator](): IterableIterator<Element> {
+    for (let index = 0; index < this.length; index++) yield this.#element(index);
+  }
+
+  $copy(): Plain[] {
+    return loadList(this.length, (index) => this.#load(index));
+  }
+
+  #holds(index: number): boolean {
+    return Number.isInteger(index) && index >= 0 && index < this.length;
+  }
+
+  #offsetOf(index: number): number {
+    return this.$offset + 1 + index * this.#layout.cellsPerElement;
+  }
+
+  #load(index: number): Plain {
+    return this.#layout.load(this.$root.$cells, this.$root.$at + this.#offsetOf(index), this.$root.$host);
+  }
+
+  #element(index: number): Element {
+    const { view } = this.#layout;
+    if (!view) return this.#load(index) as unknown as Element;
+    this.#views[index] ??= view(this.$root, this.#offsetOf(index));
+    return this.#views[index];
+  }
+
+  #store(index: number, value: Init): void {
+    const { cellsPerElement } = this.#layout;
+    this.#layout.store(stagingCells(cellsPerElement), 0, value);
+    this.$root.$commit(this.#offsetOf(index), cellsPerElement);
+  }
+}
