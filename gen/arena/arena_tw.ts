@@ -363,7 +363,7 @@ export function Taunt$load(cells: $.Cells, at: number, host: $.EntityHost, into:
 /** Smallest 29 bits (4 B), largest 29 bits (4 B). */
 export const Move: $.InputType<Move, Move$Init> = {
   kind: "input",
-  fingerprint: "20cae48f38ef7274",
+  fingerprint: "a092317043a54f22",
   name: "Move",
   cellCount: 4,
   wordCount: 4,
@@ -424,7 +424,7 @@ export const Move: $.InputType<Move, Move$Init> = {
 /** Smallest 63 bits (8 B), largest 259 bits (33 B). */
 export const Player: $.EntityType<Player, Player$Init> = {
   kind: "entity",
-  fingerprint: "c0eddab642ff7ffc",
+  fingerprint: "95d0f920030840f4",
   name: "Player",
   cellCount: 15,
   wordCount: 14,
@@ -519,7 +519,7 @@ export const Player: $.EntityType<Player, Player$Init> = {
 /** Smallest 26 bits (4 B), largest 26 bits (4 B). */
 export const Bullet: $.EntityType<Bullet, Bullet$Init> = {
   kind: "entity",
-  fingerprint: "64ffa2c44e4127ad",
+  fingerprint: "110c1de6e43ca163",
   name: "Bullet",
   cellCount: 6,
   wordCount: 2,
@@ -565,7 +565,7 @@ export const Bullet: $.EntityType<Bullet, Bullet$Init> = {
 /** Smallest 1 bits (1 B), largest 78 bits (10 B). */
 export const Hit: $.EventType<Hit, Hit$Init, "server"> = {
   kind: "event",
-  fingerprint: "43e8ebafba4ee852",
+  fingerprint: "57d0c14cf53977f6",
   name: "Hit",
   cellCount: 2,
   wordCount: 2,
@@ -595,7 +595,7 @@ export const Hit: $.EventType<Hit, Hit$Init, "server"> = {
 /** Smallest 10 bits (2 B), largest 394 bits (50 B). */
 export const Kill: $.EventType<Kill, Kill$Init, "server"> = {
   kind: "event",
-  fingerprint: "6e05f16db5a75f4d",
+  fingerprint: "140d477a1209d9dc",
   name: "Kill",
   cellCount: 14,
   wordCount: 14,
@@ -631,7 +631,7 @@ export const Kill: $.EventType<Kill, Kill$Init, "server"> = {
 /** Smallest 5 bits (1 B), largest 82 bits (11 B). */
 export const Taunt: $.EventType<Taunt, Taunt$Init, "both"> = {
   kind: "event",
-  fingerprint: "76d3fcb1c5fbc689",
+  fingerprint: "a7efe0bbc9b3421a",
   name: "Taunt",
   cellCount: 3,
   wordCount: 3,

@@ -6,6 +6,6 @@ export { Bullet, Hit, Kill, Move, Player, Taunt, Life };
 
 export const schema = new $.Schema({
   messages: { Bullet, Hit, Kill, Move, Player, Taunt },
-  fingerprint: "450a6d073f673d13",
+  fingerprint: "3b8513d1b67c6cc8",
   moduleUrl: import.meta.url,
 });

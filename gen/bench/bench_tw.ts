@@ -148,7 +148,7 @@ export function Controls$load(cells: $.Cells, at: number, host: $.EntityHost, in
 /** Smallest 72 bits (9 B), largest 72 bits (9 B). */
 export const Body: $.EntityType<Body, Body$Init> = {
   kind: "entity",
-  fingerprint: "8d8b2b0349d38229",
+  fingerprint: "8538783e3e9f659c",
   name: "Body",
   cellCount: 6,
   wordCount: 6,
@@ -222,7 +222,7 @@ export const Body: $.EntityType<Body, Body$Init> = {
 /** Smallest 48 bits (6 B), largest 48 bits (6 B). */
 export const Controls: $.InputType<Controls, Controls$Init> = {
   kind: "input",
-  fingerprint: "af354f27d6c7e94d",
+  fingerprint: "b9263fe6b9c9e761",
   name: "Controls",
   cellCount: 5,
   wordCount: 5,

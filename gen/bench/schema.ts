@@ -6,6 +6,6 @@ export { Body, Controls };
 
 export const schema = new $.Schema({
   messages: { Body, Controls },
-  fingerprint: "1763668bfe865266",
+  fingerprint: "f9cbcf4191bfe32b",
   moduleUrl: import.meta.url,
 });

@@ -79,7 +79,7 @@ export function Seat$store(cells: $.Cells, at: number, value: Seat$Init | undefi
   {
     let $i0 = 0;
     if ($_hand !== undefined) {
-      for (const $element of $_hand) {
+      for (const $element of $.elementsOf($_hand, 52)) {
         if ($i0 === 52) throw $.tooMany("Seat.hand", 52);
         Card$store(cells, at + 9 + $i0 * 2, $element);
         $i0++;
@@ -135,7 +135,7 @@ export class Seat$Handle extends $.Entity {
     {
       let $i0 = 0;
       if (value !== undefined) {
-        for (const $element of value) {
+        for (const $element of $.elementsOf(value, 52)) {
           if ($i0 === 52) throw $.tooMany("Seat.hand", 52);
           Card$store(cells, 1 + $i0 * 2, $element);
           $i0++;
@@ -188,7 +188,7 @@ export function Table$store(cells: $.Cells, at: number, value: Table$Init | unde
   {
     let $i0 = 0;
     if ($_deck !== undefined) {
-      for (const $element of $_deck) {
+      for (const $element of $.elementsOf($_deck, 52)) {
         if ($i0 === 52) throw $.tooMany("Table.deck", 52);
         Card$store(cells, at + 8 + $i0 * 2, $element);
         $i0++;
@@ -200,7 +200,7 @@ export function Table$store(cells: $.Cells, at: number, value: Table$Init | unde
   {
     let $i0 = 0;
     if ($_discards !== undefined) {
-      for (const $element of $_discards) {
+      for (const $element of $.elementsOf($_discards, 52)) {
         if ($i0 === 52) throw $.tooMany("Table.discards", 52);
         Card$store(cells, at + 113 + $i0 * 2, $element);
         $i0++;
@@ -284,7 +284,7 @@ export class Table$Handle extends $.Entity {
     {
       let $i0 = 0;
       if (value !== undefined) {
-        for (const $element of value) {
+        for (const $element of $.elementsOf(value, 52)) {
           if ($i0 === 52) throw $.tooMany("Table.deck", 52);
           Card$store(cells, 1 + $i0 * 2, $element);
           $i0++;
@@ -303,7 +303,7 @@ export class Table$Handle extends $.Entity {
     {
       let $i0 = 0;
       if (value !== undefined) {
-        for (const $element of value) {
+        for (const $element of $.elementsOf(value, 52)) {
           if ($i0 === 52) throw $.tooMany("Table.discards", 52);
           Card$store(cells, 1 + $i0 * 2, $element);
           $i0++;
@@ -448,7 +448,7 @@ export function TurnMissed$load(cells: $.Cells, at: number, host: $.EntityHost, 
 /** Smallest 11 bits (2 B), largest 521 bits (66 B). */
 export const Seat: $.EntityType<Seat, Seat$Init> = {
   kind: "entity",
-  fingerprint: "d2cc7c212acc444a",
+  fingerprint: "c3318c913f3b2236",
   name: "Seat",
   cellCount: 113,
   wordCount: 113,
@@ -576,7 +576,7 @@ export const Seat: $.EntityType<Seat, Seat$Init> = {
 /** Smallest 3 bits (1 B), largest 163 bits (21 B). */
 export const Table: $.EntityType<Table, Table$Init> = {
   kind: "entity",
-  fingerprint: "ad6d0933ecc07b84",
+  fingerprint: "26edff360b77b44a",
   name: "Table",
   cellCount: 217,
   wordCount: 7,
@@ -712,7 +712,7 @@ export const Deal: $.RequestType<Deal, Deal$Init, void, void> = {
 /** Smallest 6 bits (1 B), largest 6 bits (1 B). */
 export const Play: $.RequestType<Play, Play$Init, void, void> = {
   kind: "request",
-  fingerprint: "278e6ca837001ecd",
+  fingerprint: "9b31bd839baef0be",
   name: "Play",
   cellCount: 2,
   wordCount: 2,
@@ -743,7 +743,7 @@ export const Play: $.RequestType<Play, Play$Init, void, void> = {
 /** Smallest 0 bits (0 B), largest 0 bits (0 B). */
 export const Draw: $.RequestType<Draw, Draw$Init, Drawn, Drawn$Init> = {
   kind: "request",
-  fingerprint: "2aeb4d2d6ee9beb5",
+  fingerprint: "513353849eca9444",
   name: "Draw",
   cellCount: 0,
   wordCount: 0,
@@ -766,7 +766,7 @@ export const Draw: $.RequestType<Draw, Draw$Init, Drawn, Drawn$Init> = {
 /** Smallest 1 bits (1 B), largest 78 bits (10 B). */
 export const TurnMissed: $.EventType<TurnMissed, TurnMissed$Init, "server"> = {
   kind: "event",
-  fingerprint: "faab07f566dfafcd",
+  fingerprint: "0d1b5b93c9c269f2",
   name: "TurnMissed",
   cellCount: 2,
   wordCount: 2,

@@ -6,6 +6,6 @@ export { Deal, Draw, Play, Seat, Table, TurnMissed, Suit, type Card, type Drawn 
 
 export const schema = new $.Schema({
   messages: { Deal, Draw, Play, Seat, Table, TurnMissed },
-  fingerprint: "e3d05427d60d79f8",
+  fingerprint: "2f56b64742b0cb86",
   moduleUrl: import.meta.url,
 });

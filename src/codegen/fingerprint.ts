@@ -12,13 +12,14 @@ function describeNode(node: Node): unknown {
     case "big":
       return [String(node.min), String(node.max), node.maxBits];
     case "enum":
-      return node.desc.values.map((value) => `${value.number}=${value.name}`).sort();
+      // A closed enum's default is whichever value is declared first.
+      return [node.values[0], node.desc.values.map((value) => `${value.number}=${value.name}`).sort()];
     case "reference":
       return node.desc.name;
     case "struct":
       return describeStruct(node.struct);
     case "oneof":
-      return node.cases.map(describeField);
+      return describeFields(node.cases);
     case "optional":
       return [node.inner.type, describeNode(node.inner)];
     case "list":
@@ -28,15 +29,18 @@ function describeNode(node: Node): unknown {
   }
 }
 
-const describeField = ({ name, audience, unitVector, node }: Field): unknown => [
-  name,
-  audience,
-  unitVector !== undefined,
-  node.type,
-  describeNode(node),
-];
+const describeFields = (fields: readonly Field[]): unknown =>
+  fields.map(({ name, audience, axis, unitVector, node }) => [
+    name,
+    audience,
+    axis,
+    // Which fields form a vector matters, and what the vector is called does not.
+    unitVector && fields.findIndex((part) => part.unitVector === unitVector),
+    node.type,
+    describeNode(node),
+  ]);
 
-const describeStruct = (struct: Struct): unknown => wireFields(struct).map(describeField);
+const describeStruct = (struct: Struct): unknown => describeFields(wireFields(struct));
 
 export function messageFingerprint({ struct, role }: Message): string {
   const traits = role.kind === "event" ? [role.reliable, role.sender] : [];

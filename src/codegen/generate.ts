@@ -36,16 +36,12 @@ function catalogueOf(files: readonly DescFile[], problems: Problems): Catalogue 
 
 function generateModules(schema: Schema, problems: Problems): void {
   const catalogue = catalogueOf(schema.allFiles, problems);
-  if (problems.report) return;
-  const emit = (name: string, lines: Lines | undefined): void => {
-    if (lines?.length) schema.generateFile(name).print(lines.join("\n"));
+  const emit = (name: string, lines: Lines): void => {
+    if (lines.length > 0) schema.generateFile(name).print(lines.join("\n"));
   };
-  for (const file of schema.allFiles) emit(moduleOf(file), fileModule(file, catalogue));
+  for (const file of schema.allFiles) emit(moduleOf(file), fileModule(file, catalogue, problems));
   for (const [folder, files] of Map.groupBy(schema.files, (file) => posix.dirname(file.name))) {
-    emit(
-      posix.join(folder, "schema.ts"),
-      problems.attempt(() => schemaModule(folder, files, catalogue)),
-    );
+    emit(posix.join(folder, "schema.ts"), schemaModule(folder, files, catalogue, problems));
   }
 }
 

@@ -35,7 +35,8 @@ export type Node =
   | (Sized &
       (
         | { readonly type: "float" | "double" }
-        | { readonly type: "big"; readonly min: bigint; readonly max: bigint; readonly ranged: boolean }
+        /** The words hold `value - origin`. With no range there is no origin, and all 64 bits are sent. */
+        | { readonly type: "big"; readonly min: bigint; readonly max: bigint; readonly origin?: bigint }
         | { readonly type: "string" | "bytes"; readonly maxBytes: number; readonly fieldName: string }
         | { readonly type: "quaternion"; readonly bits: number; readonly steps: number }
         | { readonly type: "reference"; readonly desc: DescMessage }

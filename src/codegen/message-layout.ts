@@ -7,6 +7,7 @@ import {
   MAX_RELIABLE_BYTES,
   MAX_UNRELIABLE_BYTES,
 } from "../runtime/sizes.ts";
+import { withImports } from "./imports.ts";
 import { descendantsOf, flatten, type Limit, type Message, type Role, type Struct, wireFields } from "./layout.ts";
 import type { MessageOptions, OptionReader } from "./options.ts";
 import { SchemaProblem } from "./problems.ts";
@@ -61,10 +62,17 @@ function rateLimitOf(desc: DescMessage, { rateLimit }: MessageOptions): Limit | 
 /** Looks in the message itself and then outwards, as protobuf does for a field's type. */
 function replyOf(desc: DescMessage, name: string, context: LayoutContext): Struct {
   const scopes = desc.typeName.split(".");
-  const reply = Array.from({ length: scopes.length + 1 }, (_, up) => [...scopes.slice(0, scopes.length - up), name])
-    .map((path) => context.messagesByName.get(path.join(".")))
-    .find((found) => found !== undefined);
-  if (!reply) throw new SchemaProblem(desc, `its reply "${name}" is not a message. Declare it, or fix the name.`);
+  const candidates = name.startsWith(".")
+    ? [name.slice(1)]
+    : [...scopes.map((_, up) => [...scopes.slice(0, scopes.length - up), name].join(".")), name];
+  // A file that is not imported could import this one, and the generated modules would form a cycle.
+  const visible = withImports([desc.file]);
+  const reply = candidates
+    .map((typeName) => context.messagesByName.get(typeName))
+    .find((found) => found && visible.has(found.file));
+  if (!reply) {
+    throw new SchemaProblem(desc, `its reply "${name}" is not a message here. Declare or import it, or fix the name.`);
+  }
   if (context.options.ofMessage(reply).kind) {
     throw new SchemaProblem(
       desc,
@@ -87,7 +95,7 @@ function roleOf(struct: Struct, options: MessageOptions, context: LayoutContext)
       checkSize(struct, "an input", MAX_INPUT_BYTES, MAX_ENTITY_CELLS);
       return { kind: "input" };
     case "KIND_JOIN_OPTIONS": {
-      checkSize(struct, "a join's options", MAX_JOIN_OPTIONS_BYTES);
+      checkSize(struct, "a join options message", MAX_JOIN_OPTIONS_BYTES);
       const refers = struct.fields.find((field) => descendantsOf(field.node).some((node) => node.type === "reference"));
       if (refers)
         throw new SchemaProblem(descOfField(struct, refers), "a joining client sees no entity yet. Remove it.");

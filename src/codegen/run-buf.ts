@@ -4,6 +4,7 @@ import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promis
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { textFaults } from "./schema-text.ts";
 
 export class GenerationError extends Error {}
 
@@ -15,7 +16,7 @@ export async function runBuf(projectDir: string, args: readonly string[]): Promi
   // The plugin knows paths only from the root of the buf module.
   const report = (stdout + stderr)
     .trim()
-    .replace(/^Failure: (plugin \S+: )?/, "")
+    .replace(/^Failure: (plugin .+?: )?/, "")
     .replace(/^(\S+\.proto):/gm, (match, path) =>
       existsSync(join(projectDir, "schema", path)) ? `schema/${match}` : match,
     );
@@ -32,6 +33,8 @@ async function readTree(root: string): Promise<Map<string, string>> {
 
 /** The files of gen/ that regenerating would change, with their new text, or undefined where one would go. */
 export async function pendingChanges(projectDir: string): Promise<Map<string, string | undefined>> {
+  const faults = await textFaults(projectDir);
+  if (faults.length > 0) throw new GenerationError(faults.join("\n"));
   const staging = await mkdtemp(join(tmpdir(), "tickwire-gen-"));
   try {
     await runBuf(projectDir, ["generate", "--output", staging]);

@@ -64,7 +64,7 @@ function integerNode(field: DescField, options: FieldOptions, [lowest, highest]:
     isWide ? ["min", "max"] : ["min", "max", "axis"],
   );
   const ranged = options.min !== undefined || options.max !== undefined;
-  if (isWide && !ranged) return { type: "big", min: lowest, max: highest, ranged, cells: 2, minBits: 64, maxBits: 64 };
+  if (isWide && !ranged) return { type: "big", min: lowest, max: highest, cells: 2, minBits: 64, maxBits: 64 };
 
   const naturalMax = Math.min(Number(highest), Number.MAX_SAFE_INTEGER);
   const naturalMin = Math.max(Number(lowest), Number.MIN_SAFE_INTEGER);
@@ -73,15 +73,17 @@ function integerNode(field: DescField, options: FieldOptions, [lowest, highest]:
     throw new SchemaProblem(field, `the range ${min} to ${max} is not whole. Write whole numbers, or make it a float.`);
   }
   if (min < naturalMin || max > naturalMax) {
-    const remedy =
-      min < 0 && lowest === 0n ? "Use a signed type, such as sint32" : "Narrow the range or widen the type";
+    const narrow = isWide ? "Narrow the range, or remove it" : "Narrow the range or widen the type";
+    const remedy = min < 0 && lowest === 0n ? `Use a signed type, such as sint${isWide ? 64 : 32}` : narrow;
     throw new SchemaProblem(field, `a range of this type must lie within ${naturalMin} to ${naturalMax}. ${remedy}.`);
   }
-  if (isWide) {
-    const bits = min < 0 ? 1 + bitsFor(BigInt(Math.max(-min - 1, max))) : bitsFor(BigInt(max));
-    return { type: "big", min: BigInt(min), max: BigInt(max), ranged, cells: 2, minBits: bits, maxBits: bits };
-  }
   const origin = Math.min(Math.max(0, min), max);
+  if (isWide) {
+    const [below, above] = [origin - min, max - origin];
+    const bits = below > 0 ? 1 + bitsFor(Math.max(below - 1, above)) : bitsFor(above);
+    const bounds = { min: BigInt(min), max: BigInt(max), origin: BigInt(origin) };
+    return { type: "big", ...bounds, cells: 2, minBits: bits, maxBits: bits };
+  }
   return { type: "int", min, max, origin, ...oneWord(min - origin, max - min) };
 }
 

@@ -1,7 +1,8 @@
 // Lays out a message's fields, nested messages, lists and oneofs.
-import type { DescField, DescMessage, DescOneof } from "@bufbuild/protobuf";
-import { Edition, FeatureSet_FieldPresence } from "@bufbuild/protobuf/wkt";
+import { type DescField, type DescMessage, type DescOneof, isFieldSet } from "@bufbuild/protobuf";
+import { Edition, FeatureSet_FieldPresence, FieldDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
 import { getComments, getDeclarationString } from "@bufbuild/protoplugin";
+import { checkProperties, propertyOf } from "./identifiers.ts";
 import { bitsFor, type Field, type Node, SERVER_ONLY, type Struct, sumOf, unitVectorsOf } from "./layout.ts";
 import type { FieldOptions, OptionReader } from "./options.ts";
 import { displayName, type Problems, SchemaProblem } from "./problems.ts";
@@ -53,6 +54,7 @@ export class StructLayouts {
     if (desc.file.edition === Edition.EDITION_PROTO2) {
       throw new SchemaProblem(desc, 'is in a proto2 file. Start the file with syntax = "proto3"; or an edition.');
     }
+    checkProperties(desc, this.#problems);
     this.#open.add(desc);
     const members = desc.members.map((member) =>
       this.#problems.attempt(() => (member.kind === "oneof" ? this.#oneof(member) : this.#field(member))),
@@ -85,6 +87,9 @@ export class StructLayouts {
     if (audience > 1 && !this.#isEntity(desc.parent)) {
       throw new SchemaProblem(desc, "only an entity's own fields have an audience. Set it on the entity's field.");
     }
+    if (isFieldSet(desc.proto, FieldDescriptorProtoSchema.field.defaultValue)) {
+      throw new SchemaProblem(desc, "a field's default is the value in its range nearest to zero. Remove the default.");
+    }
     const node = this.#node(desc, options);
     if ((options.axis || options.unitVector) && (node.type === "list" || node.type === "optional" || desc.oneof)) {
       const option = options.axis ? "an axis" : "a part of a unit_vector";
@@ -92,7 +97,7 @@ export class StructLayouts {
     }
     return {
       name: desc.name,
-      property: desc.localName,
+      property: propertyOf(desc),
       number: desc.number,
       node,
       audience: audience - 1,
@@ -103,8 +108,9 @@ export class StructLayouts {
     };
   }
 
-  #oneof(desc: DescOneof): Unplaced {
-    const members = desc.fields.map((field) => this.#field(field));
+  #oneof(desc: DescOneof): Unplaced | undefined {
+    const members = desc.fields.flatMap((field) => this.#problems.attempt(() => this.#field(field)) ?? []);
+    if (members.length < desc.fields.length) return undefined;
     const odd = members.findIndex((member) => member.audience !== members[0].audience);
     if (odd >= 0) throw new SchemaProblem(desc.fields[odd], `give every case of oneof ${desc.name} the same audience.`);
     const cases = place(members, 1);
@@ -113,7 +119,7 @@ export class StructLayouts {
     return {
       ...members[0],
       name: desc.name,
-      property: desc.localName,
+      property: propertyOf(desc),
       number: Math.min(...members.map((member) => member.number)),
       node: { type: "oneof", cases, cells: 1 + sumOf(cases, (field) => field.node.cells), minBits, maxBits },
       declaration: `oneof ${desc.name}`,
@@ -156,7 +162,7 @@ export class StructLayouts {
       throw new SchemaProblem(desc, `${message.typeName} has no fixed layout. Use a scalar or a message of your own.`);
     }
     if (this.#open.has(message)) {
-      const remedy = `Make ${message.name} a KIND_ENTITY, so that this field is a reference, or use a bounded list`;
+      const remedy = `Make ${message.name} a KIND_ENTITY, so that this field is a reference, or keep the nodes in a list and link them by index`;
       throw new SchemaProblem(desc, `${message.name} contains itself, so it has no largest size. ${remedy}.`);
     }
     const struct = this.of(message);
@@ -164,8 +170,8 @@ export class StructLayouts {
   }
 }
 
-export const descOfField = (struct: Struct, field: Field): DescField | DescMessage =>
-  struct.desc.fields.find((desc) => desc.name === field.name.split(".")[0]) ?? struct.desc;
+export const descOfField = (struct: Struct, field: Field): DescField | DescOneof | DescMessage =>
+  struct.desc.members.find((desc) => desc.name === field.name.split(".")[0]) ?? struct.desc;
 
 function checkUnitVectors(struct: Struct): void {
   for (const [first, ...rest] of unitVectorsOf(struct)) {

@@ -70,7 +70,9 @@ export class BitReader {
     for (let run = this.#zerosAhead(); !this.failed; run = this.#zerosAhead()) {
       zeros += run;
       this.read(Math.min(run + 1, 32));
-      if (run < 32) return zeros * 2 ** order + this.read(order);
+      if (run === 32) continue;
+      const value = zeros * 2 ** order + this.read(order);
+      return this.failed ? 0 : value;
     }
     return 0;
   }

@@ -6,6 +6,8 @@
 export const DIFFERENCE_ESCAPE = 6;
 export const MAX_SMOOTH_FIELDS = 8;
 export const TUNING_BITS_PER_FIELD = 4;
+/** The longest code short of an escape must fit one 32-bit write. */
+const MAX_RICE_ORDER = 32 - DIFFERENCE_ESCAPE;
 
 /** Folds a difference of `bits`-wide numbers, taken the short way round, to 0, -1, 1, -2... = 0, 1, 2, 3... */
 export function zigzag(difference: number, bits: number): number {
@@ -18,7 +20,7 @@ export const unzigzag = (folded: number): number => (folded >>> 1) ^ -(folded & 
 /** The Rice order of a smooth field. It grows with the baseline's age (1 or more), as differences do. */
 export function riceOrder(tuning: number, field: number, ageFrames: number): number {
   const order = ((tuning >>> (field * TUNING_BITS_PER_FIELD)) & 15) + (32 - Math.clz32(ageFrames - 1)) - 5;
-  return order > 0 ? order : 0;
+  return Math.min(Math.max(order, 0), MAX_RICE_ORDER);
 }
 
 export function differenceBits(folded: number, bits: number, order: number): number {

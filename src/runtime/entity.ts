@@ -102,7 +102,19 @@ let staging = new Float64Array(64);
  */
 export function stagingCells(count: number): Float64Array {
   if (staging.length < count) staging = new Float64Array(count);
-  return staging;
+  // Unused cells are committed too, and a view that outlives its value must not show another entity's.
+  return staging.fill(0, 0, count);
+}
+
+/** Runs game code in the middle of a write. That code may write to entities too, so it gets a row of its own. */
+export function withOwnStaging<Result>(work: () => Result): Result {
+  const outer = staging;
+  staging = new Float64Array(0);
+  try {
+    return work();
+  } finally {
+    staging = outer;
+  }
 }
 
 export function storeReference(cells: Float64Array, at: number, entity: Entity | undefined): void {

@@ -4,7 +4,7 @@ export type { BitWriter } from "./bit-writer.ts";
 export { copyBlob, loadBytes, loadString, readBlob, requireUtf8, storeBytes, storeString } from "./blobs.ts";
 export { differs, riceOrder } from "./differences.ts";
 export { Entity, type EntityHost, loadReference, stagingCells, storeReference, View } from "./entity.ts";
-export { List, type ListLayout, loadList, tooMany } from "./list.ts";
+export { elementsOf, List, type ListLayout, loadList, tooMany } from "./list.ts";
 export * from "./numbers.ts";
 export * from "./quaternion.ts";
 export type { Codec, EntityType, EventType, InputType, JoinOptionsType, RequestType } from "./schema.ts";

@@ -1,4 +1,4 @@
-import { type Entity, type EntityHost, stagingCells, View } from "./entity.ts";
+import { type Entity, type EntityHost, stagingCells, View, withOwnStaging } from "./entity.ts";
 
 /** How generated code describes a repeated field of an entity. */
 export interface ListLayout<Element, Init, Plain> {
@@ -13,6 +13,16 @@ export interface ListLayout<Element, Init, Plain> {
 
 export function tooMany(fieldName: string, maxCount: number): RangeError {
   return new RangeError(`${fieldName} holds at most ${maxCount} elements (its max_count)`);
+}
+
+/** A lazy iterable runs game code, so it is drained first, to one element past what fits. */
+export function elementsOf<Element>(elements: Iterable<Element>, maxCount: number): Iterable<Element> {
+  if (Array.isArray(elements) || elements instanceof List) return elements;
+  return withOwnStaging(() => {
+    const drained: Element[] = [];
+    for (const element of elements) if (drained.push(element) > maxCount) break;
+    return drained;
+  });
 }
 
 export function loadList<Plain>(count: number, load: (index: number) => Plain): Plain[] {

@@ -74,9 +74,9 @@ export function readDouble(reader: BitReader, words: Int32Array, at: number): vo
 const saturateBig = (value: bigint, min: bigint, max: bigint): bigint =>
   value < min ? min : value > max ? max : value;
 
-/** Stores a 64-bit integer as two 32-bit halves, low first. */
+/** Stores a 64-bit integer's distance from its default as two 32-bit halves, low first. */
 export function storeBig(cells: Float64Array, at: number, value: bigint | undefined, min: bigint, max: bigint): void {
-  asBig[0] = saturateBig(value ?? 0n, min, max);
+  asBig[0] = saturateBig(value ?? 0n, min, max) - saturateBig(0n, min, max);
   cells[at] = asWords[0];
   cells[at + 1] = asWords[1];
 }
@@ -84,10 +84,10 @@ export function storeBig(cells: Float64Array, at: number, value: bigint | undefi
 export function loadBig(cells: Float64Array, at: number, min: bigint, max: bigint): bigint {
   asWords[0] = cells[at];
   asWords[1] = cells[at + 1];
-  return saturateBig(min < 0n ? asBig[0] : BigInt.asUintN(64, asBig[0]), min, max);
+  return (min < 0n ? asBig[0] : BigInt.asUintN(64, asBig[0])) + saturateBig(0n, min, max);
 }
 
-/** Reads a ranged 64-bit integer, whose bounds are exact as doubles. It is in two's complement if `min` is negative. */
+/** Reads a ranged 64-bit integer's distance from its default. It is in two's complement if `min` is negative. */
 export function readBig(
   reader: BitReader,
   words: Int32Array,

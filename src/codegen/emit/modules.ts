@@ -3,11 +3,13 @@ import { posix } from "node:path";
 import type { DescEnum, DescFile, DescMessage } from "@bufbuild/protobuf";
 import { getComments } from "@bufbuild/protoplugin";
 import { schemaFingerprint } from "../fingerprint.ts";
+import { checkDistinct, identifierOf } from "../identifiers.ts";
+import { withImports } from "../imports.ts";
 import type { Message, Struct } from "../layout.ts";
-import { SchemaProblem } from "../problems.ts";
+import type { Problems } from "../problems.ts";
 import { messageConstant, replyConstant } from "./codec.ts";
 import { HandleWriter } from "./handles.ts";
-import { block, docComment, identifierOf, importPath, type Lines, moduleOf, Names } from "./source.ts";
+import { block, docComment, importPath, type Lines, literalKey, moduleOf, Names } from "./source.ts";
 import { enumDeclaration, sizeSentence, structInterface } from "./types.ts";
 import { loadFunction, storeFunction } from "./values.ts";
 
@@ -41,7 +43,13 @@ function structSection(struct: Struct, catalogue: Catalogue, names: Names): Line
   ];
 }
 
-export function fileModule(file: DescFile, catalogue: Catalogue): Lines {
+export function fileModule(file: DescFile, catalogue: Catalogue, problems: Problems): Lines {
+  const declared = [...catalogue.enums, ...catalogue.structs.map(({ desc }) => desc)];
+  checkDistinct(
+    declared.filter((desc) => desc.file === file),
+    identifierOf,
+    problems,
+  );
   const names = new Names(file);
   const sections = [
     ...catalogue.enums.filter((desc) => desc.file === file).map((desc) => enumDeclaration(desc, names)),
@@ -61,25 +69,21 @@ export function fileModule(file: DescFile, catalogue: Catalogue): Lines {
   ];
 }
 
-function withImports(files: readonly DescFile[]): Set<DescFile> {
-  const all = new Set(files);
-  for (const file of all) for (const dependency of file.dependencies) all.add(dependency);
-  return all;
-}
-
 /** The schema of `files`, which share `folder`, and of all that they import. Empty if no message has a kind. */
-export function schemaModule(folder: string, files: readonly DescFile[], catalogue: Catalogue): Lines {
+export function schemaModule(
+  folder: string,
+  files: readonly DescFile[],
+  catalogue: Catalogue,
+  problems: Problems,
+): Lines {
   const reached = withImports(files);
   const messages = catalogue.messages
     .filter(({ struct }) => reached.has(struct.desc.file))
     .sort((a, b) => (a.struct.desc.name < b.struct.desc.name ? -1 : 1));
   if (messages.length === 0) return [];
   const kinded = messages.map(({ struct }) => struct.desc);
-  kinded.forEach((desc, index) => {
-    const twin = kinded[index + 1];
-    if (twin?.name !== desc.name) return;
-    throw new SchemaProblem(twin, `${desc.typeName} and ${twin.typeName} share a name in one schema. Rename one.`);
-  });
+  checkDistinct(kinded, (desc) => desc.name, problems);
+  checkDistinct(kinded, identifierOf, problems);
 
   // Where two packages use one name, the message with a kind is exported, and then the folder's own.
   const others = [...catalogue.enums, ...catalogue.structs.map(({ desc }) => desc)]
@@ -96,7 +100,7 @@ export function schemaModule(folder: string, files: readonly DescFile[], catalog
     return [`import { ${list} } from "${importPath(self, moduleOf(file))}";`, `export { ${list} };`];
   });
   const entries = kinded.map((desc) =>
-    identifierOf(desc) === desc.name ? desc.name : `${desc.name}: ${identifierOf(desc)}`,
+    identifierOf(desc) === desc.name ? desc.name : `${literalKey(desc.name)}: ${identifierOf(desc)}`,
   );
   const definition = [
     `messages: { ${entries.join(", ")} },`,

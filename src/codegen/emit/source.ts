@@ -1,7 +1,7 @@
 // Helpers for writing source text.
 import { posix } from "node:path";
 import type { DescEnum, DescFile, DescMessage } from "@bufbuild/protobuf";
-import { safeIdentifier } from "@bufbuild/protoplugin";
+import { identifierOf } from "../identifiers.ts";
 
 export type Lines = string[];
 
@@ -55,6 +55,9 @@ export const forEach = (place: Place, count: string, body: Lines, first = "0"): 
     ? []
     : block(`for (let ${place.index} = ${first}; ${place.index} < ${count}; ${place.index}++)`, body);
 
+/** In an object literal, a plain `__proto__:` would set the prototype. */
+export const literalKey = (name: string): string => (name === "__proto__" ? `["${name}"]` : name);
+
 export function plus(expression: string, constant: number): string {
   if (constant === 0) return expression;
   return constant > 0 ? `${expression} + ${constant}` : `${expression} - ${-constant}`;
@@ -66,20 +69,6 @@ export function docComment(paragraphs: (string | undefined)[]): Lines {
     .map((line) => line.trim());
   if (lines.length === 0) return [];
   return lines.length === 1 ? [`/** ${lines[0]} */`] : ["/**", ...lines.map((line) => ` * ${line}`.trimEnd()), " */"];
-}
-
-// Parameters and exports of generated code, and type names that TypeScript keeps for itself.
-const TAKEN = new Set(
-  "schema cells at words wordAt base baseAt value host into reader writer audience tuning age position positionAt id root offset any unknown never symbol bigint undefined object".split(
-    " ",
-  ),
-);
-
-/** A nested declaration is `Outer_Inner`. A name that cannot be used gets a `$`. */
-export function identifierOf(desc: DescMessage | DescEnum): string {
-  const { package: packageName } = desc.file.proto;
-  const name = desc.typeName.slice(packageName ? packageName.length + 1 : 0).replaceAll(".", "_");
-  return TAKEN.has(name) ? `${name}$` : safeIdentifier(name);
 }
 
 export const moduleOf = (file: DescFile): string => `${file.name}_tw.ts`;

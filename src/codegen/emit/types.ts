@@ -2,7 +2,7 @@
 import type { DescEnum } from "@bufbuild/protobuf";
 import { AUDIENCE_NAMES, type Field, type Node, SERVER_ONLY, type Struct } from "../layout.ts";
 import { enumValues } from "../scalar-layout.ts";
-import { block, docComment, type Lines, type Names } from "./source.ts";
+import { block, docComment, type Lines, literalKey, type Names } from "./source.ts";
 
 /** Plain data as it is received, the looser form in which it is given, or a live view inside an entity. */
 export type Form = "plain" | "init" | "view";
@@ -105,7 +105,7 @@ export function structInterface(struct: Struct, name: string, form: "plain" | "i
 
 export function enumDeclaration(desc: DescEnum, names: Names): Lines {
   const name = names.of(desc);
-  const members = desc.values.map((value) => `${value.localName}: ${value.number},`);
+  const members = desc.values.map((value) => `${literalKey(value.localName)}: ${value.number},`);
   return [
     ...block(`export const ${name} =`, members, "} as const;"),
     `export type ${name} = (typeof ${name})[keyof typeof ${name}];`,

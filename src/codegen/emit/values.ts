@@ -37,7 +37,8 @@ function storeList(node: NodeOf<"list">, place: Place, value: string, scope: Sco
     ...storeNode(node.element, place.element(node.element.cells), "$element", scope),
     `${count}++;`,
   ];
-  const loop = when(`${value} !== undefined`, block(`for (const $element of ${value})`, body));
+  const head = `for (const $element of $.elementsOf(${value}, ${node.maxCount}))`;
+  const loop = when(`${value} !== undefined`, block(head, body));
   return [
     "{",
     ...[`let ${count} = 0;`, ...loop, `cells[${place.from(scope.at)}] = ${count};`].map((line) => `  ${line}`),

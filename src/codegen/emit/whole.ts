@@ -62,8 +62,8 @@ export const readPass: Pass = {
       case "double":
         return [`$.readDouble(reader, ${target});`];
       default:
-        return node.type === "big" && node.ranged
-          ? [`$.readBig(reader, ${target}, ${node.maxBits}, ${node.min}, ${node.max});`]
+        return node.type === "big" && node.origin !== undefined
+          ? [`$.readBig(reader, ${target}, ${node.maxBits}, ${node.min - node.origin}, ${node.max - node.origin});`]
           : [`reader.readWords(${target}, 64);`];
     }
   },
