@@ -407,6 +407,7 @@ export const Move: $.InputType<Move, Move$Init> = {
   },
   buttonWords: [3],
   smoothFields: [{ word: 0, bits: 8 }, { word: 1, bits: 8 }, { word: 2, bits: 12 }],
+  maxDeltaBits: 82,
   writeDelta(writer, words, at, base, baseAt, audience, tuning, age) {
     writer.writeDifference(words[at]! - base[baseAt]!, 8, $.riceOrder(tuning, 0, age));
     writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 8, $.riceOrder(tuning, 1, age));
@@ -483,6 +484,7 @@ export const Player: $.EntityType<Player, Player$Init> = {
   },
   createHandle: (host, id, cells, at) => new Player$Handle(Player, host, id, cells, at),
   smoothFields: [{ word: 0, bits: 16 }, { word: 1, bits: 16 }, { word: 2, bits: 8 }],
+  maxDeltaBits: 312,
   writeDelta(writer, words, at, base, baseAt, audience, tuning, age) {
     writer.writeDifference(words[at]! - base[baseAt]!, 16, $.riceOrder(tuning, 0, age));
     writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 16, $.riceOrder(tuning, 1, age));
@@ -552,6 +554,7 @@ export const Bullet: $.EntityType<Bullet, Bullet$Init> = {
   },
   createHandle: (host, id, cells, at) => new Bullet$Handle(Bullet, host, id, cells, at),
   smoothFields: [{ word: 0, bits: 13 }, { word: 1, bits: 13 }],
+  maxDeltaBits: 54,
   writeDelta(writer, words, at, base, baseAt, audience, tuning, age) {
     writer.writeDifference(words[at]! - base[baseAt]!, 13, $.riceOrder(tuning, 0, age));
     writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 13, $.riceOrder(tuning, 1, age));

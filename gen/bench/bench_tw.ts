@@ -197,6 +197,7 @@ export const Body: $.EntityType<Body, Body$Init> = {
   },
   createHandle: (host, id, cells, at) => new Body$Handle(Body, host, id, cells, at),
   smoothFields: [{ word: 0, bits: 16 }, { word: 1, bits: 16 }, { word: 2, bits: 16 }, { word: 3, bits: 8 }],
+  maxDeltaBits: 127,
   writeDelta(writer, words, at, base, baseAt, audience, tuning, age) {
     writer.writeDifference(words[at]! - base[baseAt]!, 16, $.riceOrder(tuning, 0, age));
     writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 16, $.riceOrder(tuning, 1, age));
@@ -260,6 +261,7 @@ export const Controls: $.InputType<Controls, Controls$Init> = {
   },
   buttonWords: [],
   smoothFields: [{ word: 1, bits: 8 }, { word: 2, bits: 8 }, { word: 3, bits: 12 }, { word: 4, bits: 12 }],
+  maxDeltaBits: 117,
   writeDelta(writer, words, at, base, baseAt, audience, tuning, age) {
     writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 8, $.riceOrder(tuning, 0, age));
     writer.writeDifference(words[at + 2]! - base[baseAt + 2]!, 8, $.riceOrder(tuning, 1, age));

@@ -507,6 +507,7 @@ export const Seat: $.EntityType<Seat, Seat$Init> = {
   },
   createHandle: (host, id, cells, at) => new Seat$Handle(Seat, host, id, cells, at),
   smoothFields: [],
+  maxDeltaBits: 786,
   writeDelta(writer, words, at, base, baseAt, audience, tuning, age) {
     if (writer.writeFlag($.differs(words, at, base, baseAt, 7) || words[at + 7] !== base[baseAt + 7]!)) {
       if (writer.writeFlag($.differs(words, at, base, baseAt, 7))) {
@@ -633,6 +634,7 @@ export const Table: $.EntityType<Table, Table$Init> = {
   },
   createHandle: (host, id, cells, at) => new Table$Handle(Table, host, id, cells, at),
   smoothFields: [],
+  maxDeltaBits: 170,
   writeDelta(writer, words, at, base, baseAt, audience, tuning, age) {
     if (writer.writeFlag($.differs(words, at, base, baseAt, 3) || $.differs(words, at + 3, base, baseAt + 3, 2) || $.differs(words, at + 5, base, baseAt + 5, 2))) {
       if (writer.writeFlag($.differs(words, at, base, baseAt, 3))) {

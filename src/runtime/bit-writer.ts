@@ -1,8 +1,8 @@
 import { DIFFERENCE_ESCAPE, zigzag } from "./differences.ts";
 
 /**
- * Writes bits, least significant first. It checks no bounds: callers size it from a message's largest
- * size. Lowering `position` takes back what was written after it.
+ * Writes bits, least significant first. It checks no bounds: callers size it from a message's `maxBits`
+ * or `maxDeltaBits`. Lowering `position` takes back what was written after it.
  */
 export class BitWriter {
   readonly bytes: Uint8Array;

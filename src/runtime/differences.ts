@@ -7,7 +7,7 @@ export const DIFFERENCE_ESCAPE = 6;
 export const MAX_SMOOTH_FIELDS = 8;
 export const TUNING_BITS_PER_FIELD = 4;
 /** The longest code short of an escape must fit one 32-bit write. */
-const MAX_RICE_ORDER = 32 - DIFFERENCE_ESCAPE;
+export const MAX_RICE_ORDER = 32 - DIFFERENCE_ESCAPE;
 
 /** Folds a difference of `bits`-wide numbers, taken the short way round, to 0, -1, 1, -2... = 0, 1, 2, 3... */
 export function zigzag(difference: number, bits: number): number {

@@ -30,6 +30,8 @@ export interface Codec<Plain = unknown, Init = never> {
 export interface DeltaCodec<Plain = unknown, Init = never> extends Codec<Plain, Init> {
   /** The words that are Rice-coded under a tuning, and their widths. */
   readonly smoothFields: readonly { readonly word: number; readonly bits: number }[];
+  /** No delta is longer, under any tuning and age. It can exceed `maxBits`. */
+  readonly maxDeltaBits: number;
   writeDelta(
     writer: BitWriter,
     words: Int32Array,

@@ -46,10 +46,11 @@ function codecMembers(struct: Struct, names: Names): Lines {
 }
 
 function deltaMembers(struct: Struct): Lines {
-  const { write, read } = deltaOf(struct);
+  const { write, read, maxBits } = deltaOf(struct);
   const smooth = smoothFields(struct).map((field) => `{ word: ${field.offset}, bits: ${field.node.range.bits} }`);
   return [
     `smoothFields: [${smooth.join(", ")}],`,
+    `maxDeltaBits: ${maxBits},`,
     ...method("writeDelta(writer, words, at, base, baseAt, audience, tuning, age)", write),
     ...method("readDelta(reader, words, at, audience, tuning, age)", read),
   ];

@@ -1,6 +1,6 @@
 // Code that writes a state as its difference from a baseline. Each function gives the writer and the
 // reader together, so that the two cannot drift apart. docs/wire-format.md describes the bits.
-import { MAX_SMOOTH_FIELDS } from "../../runtime/differences.ts";
+import { DIFFERENCE_ESCAPE, MAX_RICE_ORDER, MAX_SMOOTH_FIELDS } from "../../runtime/differences.ts";
 import {
   type Field,
   flatten,
@@ -9,6 +9,7 @@ import {
   type NodeOf,
   type Range,
   type Struct,
+  sumOf,
   wireFields,
 } from "../layout.ts";
 import { block, forEach, type Lines, Place, plus, when } from "./source.ts";
@@ -23,11 +24,16 @@ const MIN_DIFFERENCE_BITS = 9;
 export interface Both {
   readonly write: Lines;
   readonly read: Lines;
+  /** `write` never writes more. */
+  readonly maxBits: number;
 }
+
+type Side = "write" | "read";
 
 const join = (parts: readonly Both[]): Both => ({
   write: parts.flatMap((part) => part.write),
   read: parts.flatMap((part) => part.read),
+  maxBits: sumOf(parts, (part) => part.maxBits),
 });
 
 const base = (place: Place): string => `base[${place.from("baseAt")}]!`;
@@ -40,39 +46,44 @@ const differs = (place: Place, cells: number): string =>
 const zeroed = (place: Place, cells: number): string =>
   `words.fill(0, ${place.from("at")}, ${place.plus(cells).from("at")});`;
 
-const flagged = (condition: string, { write, read }: Both): Both => ({
+const flagged = (condition: string, { write, read, maxBits }: Both): Both => ({
   write: write.length > 0 ? when(`writer.writeFlag(${condition})`, write) : [`writer.writeFlag(${condition});`],
   read: when("reader.readFlag()", read),
+  maxBits: 1 + maxBits,
 });
 
 /** The reader first clears the old value, so that unused words stay zero. */
 const whole = (node: Node, place: Place): Both => ({
   write: walk(writePass, node, place),
   read: [...(node.minBits < node.maxBits ? [zeroed(place, node.cells)] : []), ...walk(readPass, node, place)],
+  maxBits: node.maxBits,
 });
 
-function difference(range: Range, place: Place, order: string): Both {
+function difference(range: Range, place: Place, order: string, maxOrder: number): Both {
   const read = `reader.readDifference(${plus(`${word(place)}!`, -range.low)}, ${range.bits}, ${order})`;
   return {
     write: [`writer.writeDifference(${word(place)}! - ${base(place)}, ${range.bits}, ${order});`],
     read: [assignRanged(range, place, read)],
+    maxBits: Math.max(DIFFERENCE_ESCAPE + range.bits, 1 + maxOrder),
   };
 }
 
 function changedRange(range: Range, place: Place): Both {
-  if (range.bits >= MIN_DIFFERENCE_BITS) return difference(range, place, String(Math.min(range.bits >> 1, 5)));
-  return { write: [writeRanged(range, place)], read: [assignRanged(range, place)] };
+  const order = Math.min(range.bits >> 1, 5);
+  if (range.bits >= MIN_DIFFERENCE_BITS) return difference(range, place, String(order), order);
+  return { write: [writeRanged(range, place)], read: [assignRanged(range, place)], maxBits: range.bits };
 }
 
 /** An optional or a oneof: whole if its case changed, and otherwise the delta of that case. */
 function changedChoice(node: Node, place: Place, cases: readonly { node: Node; offset: number }[]): Both {
   const anew = whole(node, place);
   const deltas = cases.map((field) => changed(field.node, place.plus(field.offset)));
-  const same = (side: keyof Both): Lines =>
+  const same = (side: Side): Lines =>
     deltas.flatMap((delta, index) => when(`${word(place)}! === ${index + 1}`, delta[side]));
   return {
     write: when(`writer.writeFlag(${differs(place, 1)})`, anew.write, same("write")),
     read: when("reader.readFlag()", anew.read, same("read")),
+    maxBits: 1 + Math.max(anew.maxBits, ...deltas.map((delta) => delta.maxBits)),
   };
 }
 
@@ -114,12 +125,14 @@ function changedList(node: NodeOf<"list">, place: Place): Both {
       ]),
       ...added(readPass),
     ],
+    // A skipped element adds at most two bits to a count, which is less than a changed one takes.
+    maxBits: range.bits + 1 + node.maxCount * Math.max(2 + delta.maxBits, node.element.maxBits),
   };
 }
 
 /** The code for a value that is known to differ from its baseline. */
 function changed(node: Node, place: Place): Both {
-  if (node.type === "bool") return { write: [], read: [`${word(place)} = ${word(place)}! ^ 1;`] };
+  if (node.type === "bool") return { write: [], read: [`${word(place)} = ${word(place)}! ^ 1;`], maxBits: 0 };
   if (isRanged(node)) return changedRange(node.range, place);
   switch (node.type) {
     case "quaternion":
@@ -163,12 +176,19 @@ export function deltaOf(struct: Struct): Both {
   const rest = flatten(wireFields(struct)).filter((field) => !smooth.some((other) => other.name === field.name));
   const differences = join(
     smooth.map((field, index) =>
-      difference(field.node.range, Place.START.plus(field.offset), `$.riceOrder(tuning, ${index}, age)`),
+      difference(
+        field.node.range,
+        Place.START.plus(field.offset),
+        `$.riceOrder(tuning, ${index}, age)`,
+        MAX_RICE_ORDER,
+      ),
     ),
   );
-  const side = (key: keyof Both): Lines => [
+  const side = (key: Side): Lines => [
     ...differences[key],
     ...byAudience(rest, (fields) => groups(fields, Place.START)[key]),
   ];
-  return { write: side("write"), read: side("read") };
+  const perAudience = [...Map.groupBy(rest, (field) => field.audience).values()];
+  const maxBits = differences.maxBits + sumOf(perAudience, (fields) => groups(fields, Place.START).maxBits);
+  return { write: side("write"), read: side("read"), maxBits };
 }
