@@ -62,6 +62,11 @@ export abstract class Entity extends Backed {
     this.$at = at;
   }
 
+  /** Tells entity types apart, as when an avatar can be one of several. */
+  $is<Handle extends Entity>(type: EntityType<Handle>): this is Handle {
+    return this.$type === type;
+  }
+
   /** @internal Marks the entity as changed and gives its cells. */
   $edit(): Float64Array {
     this.$cells[this.$at - 1] = 1;

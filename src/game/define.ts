@@ -1,0 +1,110 @@
+import type { Entity } from "../runtime/entity.ts";
+import { type Messages, type MessageType, Schema } from "../runtime/schema.ts";
+import type { Game, RoomDefinition, RoomType } from "./definition.ts";
+import { resolveSettings } from "./settings.ts";
+
+export const asyncHookMessage = (hook: string): string =>
+  `${hook} returned a promise, but hooks are synchronous. Move what it waits for into the game's services, and reach them with room.call or admit`;
+
+const HOOKS = [
+  "data",
+  "clientData",
+  "step",
+  "onCreate",
+  "onJoin",
+  "onInput",
+  "onTick",
+  "onLeave",
+  "onDrain",
+  "onDispose",
+  "onError",
+] as const;
+const HOOK_TABLES = ["onEvent", "onRequest", "commands"] as const;
+const OTHER_KEYS = [
+  ..."schema turnBased tickRate sendRate maxPlayers maxEntities maxRooms viewRadius".split(" "),
+  ..."maxBytesPerSecond emptyTimeoutMs input avatar options setup admit".split(" "),
+];
+
+function checkKeys(what: string, value: object, known: readonly string[]): void {
+  const unknown = Object.keys(value).find((key) => !known.includes(key));
+  if (unknown !== undefined)
+    throw new TypeError(`${what} has no "${unknown}". It takes: ${known.join(", ") || "nothing"}`);
+}
+
+function checkHooks(definition: RoomDefinition): void {
+  const named: [string, unknown][] = [
+    ...HOOKS.map((hook): [string, unknown] => [hook, definition[hook]]),
+    ...HOOK_TABLES.flatMap((table) =>
+      Object.entries(definition[table] ?? {}).map(([name, hook]): [string, unknown] => [`${table}.${name}`, hook]),
+    ),
+  ];
+  for (const [name, hook] of named) {
+    if (hook !== undefined && typeof hook !== "function") throw new TypeError(`${name} must be a function`);
+    if (hook?.constructor.name === "AsyncFunction") throw new TypeError(asyncHookMessage(name));
+  }
+  const namesOf = (matches: (type: MessageType) => boolean): string[] =>
+    definition.schema.channelTypes.filter(matches).map((type) => type.name);
+  checkKeys(
+    "onEvent",
+    definition.onEvent ?? {},
+    namesOf((type) => type.kind === "event" && type.sender !== "server"),
+  );
+  checkKeys(
+    "onRequest",
+    definition.onRequest ?? {},
+    namesOf((type) => type.kind === "request"),
+  );
+}
+
+function checkMessages(definition: RoomDefinition): void {
+  if (!(definition.schema instanceof Schema))
+    throw new TypeError("defineRoom needs a schema: import it from gen/<folder>/schema.ts");
+  for (const [key, kind] of [
+    ["input", "input"],
+    ["avatar", "entity"],
+    ["options", "join-options"],
+  ] as const) {
+    for (const type of [definition[key] ?? []].flat()) {
+      if (type.kind !== kind || definition.schema.messages[type.name] !== type) {
+        throw new TypeError(`${key} must be one of this room's schema's ${kind} messages, and ${type.name} is not`);
+      }
+    }
+  }
+  if ((definition.step || definition.onInput) && !definition.input)
+    throw new TypeError("step and onInput need an input message");
+  const ticking = (["tickRate", "sendRate", "input", "onTick"] as const).find((key) => definition[key] !== undefined);
+  if (definition.turnBased && ticking)
+    throw new TypeError(`a turn-based room has no tick, so it cannot have ${ticking}`);
+}
+
+/** Checks a room type, and fills in the types of its hooks from its schema, `data`, `setup` and `admit`. */
+export function defineRoom<
+  Types extends Messages,
+  Input = never,
+  Avatar extends Entity = Entity,
+  Options = undefined,
+  Admission = undefined,
+  Data = undefined,
+  ClientData = undefined,
+  World = undefined,
+>(definition: RoomDefinition<Types, Input, Avatar, Options, Admission, Data, ClientData, World>): RoomType {
+  const erased = definition as unknown as RoomDefinition;
+  checkKeys("defineRoom", erased, [...OTHER_KEYS, ...HOOKS, ...HOOK_TABLES]);
+  checkMessages(erased);
+  checkHooks(erased);
+  resolveSettings(erased);
+  return { schema: erased.schema, $definition: erased };
+}
+
+export function defineGame(game: Game): Game {
+  checkKeys("defineGame", game, ["rooms", "services"]);
+  checkKeys("services", game.services ?? {}, ["setup", "authenticate", "calls", "routes"]);
+  const rooms = Object.entries(game.rooms ?? {});
+  if (rooms.length === 0) throw new TypeError("defineGame needs at least one room type in rooms");
+  for (const [name, room] of rooms)
+    if (!room?.$definition) throw new TypeError(`rooms.${name} must come from defineRoom`);
+  const route = Object.keys(game.services?.routes ?? {}).find((key) => !/^[A-Z]+ \/\S*$/.test(key));
+  if (route !== undefined)
+    throw new TypeError(`the route "${route}" must be a method and a path, such as "GET /scores"`);
+  return game;
+}

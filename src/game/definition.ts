@@ -1,0 +1,148 @@
+// The shape of a game: its room types, their settings and their hooks.
+import type { Entity } from "../runtime/entity.ts";
+import type {
+  EntityType,
+  EventType,
+  InputType,
+  JoinOptionsType,
+  Messages,
+  RequestType,
+  Schema,
+} from "../runtime/schema.ts";
+import type { Client, LeaveReason, Room } from "./room.ts";
+import type { Application, ServiceContext, Services } from "./services.ts";
+
+export interface StepContext<World = unknown> {
+  /** Seconds per tick. */
+  readonly dt: number;
+  readonly tick: number;
+  readonly world: World;
+  /** True when an input is being applied again, so effects should not be. Always false on the server. */
+  readonly replaying: boolean;
+}
+
+/** The answer to a request, for a hook that cannot give it at once. Only the first answer counts. */
+export interface LateReply<Init> {
+  send(reply: Init): void;
+  refuse(code: string, message?: string): void;
+}
+
+export interface ErrorContext<C> {
+  /** Such as "onTick" or "onEvent.Taunt". */
+  readonly hook: string;
+  readonly client: C | undefined;
+}
+
+type NamesOf<Types extends Messages, Kind> = {
+  [Name in keyof Types]: Types[Name] extends Kind ? Name : never;
+}[keyof Types];
+
+export type EventHooks<Types extends Messages, R, C> = {
+  readonly [Name in NamesOf<Types, EventType<unknown, never, "client" | "both">>]?: Types[Name] extends EventType<
+    infer Event
+  >
+    ? (room: R, client: C, event: Event) => void
+    : never;
+};
+
+export type RequestHooks<Types extends Messages, R, C> = {
+  readonly [Name in NamesOf<Types, RequestType>]?: Types[Name] extends RequestType<
+    infer Request,
+    never,
+    unknown,
+    infer Reply
+  >
+    ? (room: R, client: C, request: Request, later: () => LateReply<Reply>) => Reply | LateReply<Reply>
+    : never;
+};
+
+export interface RoomSettings<Types extends Messages = Messages> {
+  /** The messages that this room type puts on the wire. */
+  readonly schema: Schema<Types>;
+  /** The room has no tick. It wakes for joins, leaves, events, requests, answers and timers. */
+  readonly turnBased?: boolean;
+  /** From 10 to 128 a second. The default is 60. */
+  readonly tickRate?: number;
+  /** Snapshots a second, at most `tickRate`. The default is 30, or `tickRate` if that is lower. */
+  readonly sendRate?: number;
+  /** The default is 16. */
+  readonly maxPlayers?: number;
+  /** Of each type: one number for all, or one per name. The default is 1,024, and the sum at most 65,535. */
+  readonly maxEntities?: number | { readonly [Name in NamesOf<Types, EntityType>]?: number };
+  /** Rooms of this type at once. The default is 1,000. */
+  readonly maxRooms?: number;
+  /** In the units of the entities' axes. Without it, everything is near everyone. */
+  readonly viewRadius?: number;
+  /** The most that one client is sent. The default is 256,000; a slower link gets less. */
+  readonly maxBytesPerSecond?: number;
+  /** How long the room outlasts its last client. The default is 0; Infinity keeps it. */
+  readonly emptyTimeoutMs?: number;
+}
+
+/** Hooks are synchronous. `R` and `C` are the room and the client, with the game's own types filled in. */
+export interface RoomHooks<Types extends Messages, R, C, Input, Options, Admission> {
+  /** `options` are those of the join that made the room. */
+  onCreate?(room: R, creation: { readonly options: Options }): void;
+  onJoin?(room: R, client: C, arrival: { readonly options: Options; readonly admission: Admission }): void;
+  /** Runs after `step` for each input. The `input` object is reused, so copy what must be kept. */
+  onInput?(room: R, client: C, input: Readonly<Input>): void;
+  readonly onEvent?: EventHooks<Types, R, C>;
+  readonly onRequest?: RequestHooks<Types, R, C>;
+  onTick?(room: R): void;
+  /** The client's avatar is despawned afterwards, unless this sets `client.avatar` to undefined. */
+  onLeave?(room: R, client: C, reason: LeaveReason): void;
+  /** The server is stopping: finish the match and call `room.close()`. Without this hook the room closes at once. */
+  onDrain?(room: R): void;
+  onDispose?(room: R): void;
+  /** Another hook threw. The room goes on unless this closes it or throws. Without this, the error is logged. */
+  onError?(room: R, error: unknown, context: ErrorContext<C>): void;
+  /** The functions that services may pass to `context.tell`. */
+  readonly commands?: Readonly<Record<string, (room: R, args: never) => unknown>>;
+}
+
+export interface RoomDefinition<
+  Types extends Messages = Messages,
+  Input = unknown,
+  Avatar extends Entity = Entity,
+  Options = unknown,
+  Admission = unknown,
+  Data = unknown,
+  ClientData = unknown,
+  World = unknown,
+> extends RoomSettings<Types>,
+    RoomHooks<
+      NoInfer<Types>,
+      NoInfer<Room<Data, ClientData, Avatar, World>>,
+      NoInfer<Client<ClientData, Avatar>>,
+      NoInfer<Input>,
+      NoInfer<Options>,
+      NoInfer<Admission>
+    > {
+  readonly input?: InputType<Input>;
+  /** The type of `client.avatar`, or several if a player can also be, say, a car. */
+  readonly avatar?: EntityType<Avatar> | readonly EntityType<Avatar>[];
+  readonly options?: JoinOptionsType<Options>;
+  /** Makes `room.data`. */
+  data?(): Data;
+  /** Makes `client.data`. */
+  clientData?(): ClientData;
+  /** Runs once on the tick thread, before any room, and gives `room.world`. */
+  setup?(): World | Promise<World>;
+  /** A service: it runs on the main thread before a seat is given, and its result reaches `onJoin`. */
+  admit?(application: Application<NoInfer<Options>>, context: ServiceContext): Admission | Promise<Admission>;
+  /** Moves an avatar by one input. Keep it to its arguments, so that a client can run it too. */
+  step?(avatar: NoInfer<Avatar>, input: Readonly<NoInfer<Input>>, context: StepContext<NoInfer<World>>): void;
+}
+
+/** A room type, from `defineRoom`. */
+export interface RoomType {
+  readonly schema: Schema;
+  /** @internal */
+  readonly $definition: RoomDefinition;
+}
+
+export interface Game {
+  /** By the name that clients join. */
+  readonly rooms: Readonly<Record<string, RoomType>>;
+  readonly services?: Services;
+}

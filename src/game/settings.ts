@@ -1,0 +1,65 @@
+import { MAX_ENTITIES } from "../runtime/entity.ts";
+import type { RoomDefinition } from "./definition.ts";
+
+/** A room type's settings with their defaults, as plain data that can cross threads. */
+export interface ResolvedSettings {
+  /** Both are 0 in a turn-based room. */
+  readonly tickRate: number;
+  readonly sendRate: number;
+  readonly maxPlayers: number;
+  readonly maxRooms: number;
+  /** One for each of the schema's entity types. */
+  readonly capacities: readonly number[];
+  /** Infinity if there is none. */
+  readonly viewRadius: number;
+  readonly maxBytesPerSecond: number;
+  readonly emptyTimeoutMs: number;
+  readonly inputName: string | undefined;
+}
+
+const DEFAULT_CAPACITY = 1024;
+
+export function wholeNumber(name: string, value: number, min: number, max: number): number {
+  if (Number.isInteger(value) && value >= min && value <= max) return value;
+  throw new RangeError(`${name} must be a whole number from ${min} to ${max}, but is ${value}`);
+}
+
+export function atLeast(name: string, value: number, min: number): number {
+  if (typeof value === "number" && value >= min) return value;
+  throw new RangeError(`${name} must be a number of at least ${min}, but is ${value}`);
+}
+
+function capacitiesOf({ schema, maxEntities = {} }: RoomDefinition): number[] {
+  const names = schema.entities.map((type) => type.name);
+  const given = new Map(
+    typeof maxEntities === "number" ? names.map((name) => [name, maxEntities]) : Object.entries<number>(maxEntities),
+  );
+  let total = 0;
+  for (const [name, capacity] of given) {
+    if (!names.includes(name))
+      throw new RangeError(`maxEntities names ${name}, but the entity types are: ${names.join(", ")}`);
+    total += wholeNumber(`maxEntities of ${name}`, capacity, 0, MAX_ENTITIES);
+  }
+  if (total > MAX_ENTITIES) {
+    throw new RangeError(
+      `maxEntities adds up to ${total} over all types, but a room holds ${MAX_ENTITIES}. Give a number for each name`,
+    );
+  }
+  const share = Math.min(DEFAULT_CAPACITY, Math.floor((MAX_ENTITIES - total) / (names.length - given.size)));
+  return names.map((name) => given.get(name) ?? share);
+}
+
+export function resolveSettings(definition: RoomDefinition): ResolvedSettings {
+  const tickRate = definition.turnBased ? 0 : wholeNumber("tickRate", definition.tickRate ?? 60, 10, 128);
+  return {
+    tickRate,
+    sendRate: tickRate && wholeNumber("sendRate", definition.sendRate ?? Math.min(tickRate, 30), 1, tickRate),
+    maxPlayers: wholeNumber("maxPlayers", definition.maxPlayers ?? 16, 1, 16_384),
+    maxRooms: wholeNumber("maxRooms", definition.maxRooms ?? 1000, 1, 100_000),
+    capacities: capacitiesOf(definition),
+    viewRadius: atLeast("viewRadius", definition.viewRadius ?? Number.POSITIVE_INFINITY, 0.001),
+    maxBytesPerSecond: atLeast("maxBytesPerSecond", definition.maxBytesPerSecond ?? 256_000, 2000),
+    emptyTimeoutMs: atLeast("emptyTimeoutMs", definition.emptyTimeoutMs ?? 0, 0),
+    inputName: definition.input?.name,
+  };
+}

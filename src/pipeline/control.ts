@@ -1,0 +1,52 @@
+// What the main thread and tick say to each other, outside the per-tick path. All of it is plain data.
+import { Refusal } from "../game/refusal.ts";
+import type { Player } from "../game/services.ts";
+
+export interface SeatRequest {
+  readonly roomType: number;
+  readonly roomId: string | undefined;
+  readonly key: string | undefined;
+  readonly create: boolean;
+  readonly player: Player;
+  readonly options: unknown;
+  readonly admission: unknown;
+}
+
+export type SeatAnswer =
+  | { readonly kind: "seat"; readonly ticket: number; readonly sender: number; readonly roomId: string }
+  /** A new room is needed and the pool is empty: add memory, and ask again. */
+  | { readonly kind: "needs-memory" }
+  | { readonly kind: "refused"; readonly code: string; readonly message: string };
+
+export interface RoomSummary {
+  readonly id: string;
+  readonly players: number;
+  readonly maxPlayers: number;
+  readonly locked: boolean;
+}
+
+/** An error as it crosses threads. */
+export interface Fault {
+  readonly message: string;
+  /** Set if it was a Refusal. */
+  readonly code: string | undefined;
+}
+
+export type Outcome = { readonly value: unknown } | { readonly fault: Fault };
+
+/** What tick needs from the world outside. */
+export interface TickHost {
+  callService(name: string, args: unknown): Promise<Outcome>;
+  warn(message: string): void;
+  /** A hook threw, and the room has no `onError`. */
+  reportError(where: string, error: unknown): void;
+  randomWord(): number;
+}
+
+export const faultOf = (error: unknown): Fault => ({
+  message: error instanceof Error ? error.message : String(error),
+  code: error instanceof Refusal ? error.code : undefined,
+});
+
+export const errorOf = ({ message, code }: Fault): Error =>
+  code === undefined ? new Error(message) : new Refusal(code, message);

@@ -1,0 +1,66 @@
+// All the memory that the stages share, apart from rooms' frames. Each region has one writer.
+import { countersBytes } from "../shm/counters.ts";
+import { DOORBELL_BYTES } from "../shm/doorbell.ts";
+import { ringBytes } from "../shm/ring.ts";
+import { ackTableBytes } from "./ack-table.ts";
+import type { Limits } from "./config.ts";
+import { ReceiveCounter, SendCounter, TickCounter } from "./counters.ts";
+import { LIFECYCLE_WORDS } from "./records.ts";
+
+export type Allocate = (lengthBytes: number) => ArrayBufferLike;
+
+export interface StageMemory {
+  readonly doorbell: ArrayBufferLike;
+  readonly counters: ArrayBufferLike;
+}
+
+export interface SenderMemory extends StageMemory {
+  readonly fromReceive: ArrayBufferLike;
+  readonly fromTick: ArrayBufferLike;
+  readonly toReceive: ArrayBufferLike;
+  /** For each slot, the last generation that this stage has finished with. */
+  readonly released: ArrayBufferLike;
+  /** Sealed datagrams, when this worker has no socket of its own. */
+  readonly datagrams: ArrayBufferLike;
+}
+
+export interface PipelineMemory {
+  readonly receive: StageMemory;
+  readonly tick: StageMemory & { readonly fromReceive: ArrayBufferLike; readonly released: ArrayBufferLike };
+  readonly senders: readonly SenderMemory[];
+  readonly acks: ArrayBufferLike;
+}
+
+/** Room for a record of the largest message wherever the ring's end falls. */
+const MESSAGE_RING_WORDS = 3 * 2 ** 18;
+
+const ringOf = (allocate: Allocate, leastWords: number): ArrayBufferLike =>
+  allocate(ringBytes(2 ** Math.ceil(Math.log2(leastWords))));
+
+/** What a ring from receive keeps free, so that every slot can always open and close. */
+export const reservedWords = ({ maxClients }: Limits): number => (maxClients + 1) * LIFECYCLE_WORDS;
+
+export function allocatePipeline(limits: Limits, allocate: Allocate): PipelineMemory {
+  const stage = (counters: object): StageMemory => ({
+    doorbell: allocate(DOORBELL_BYTES),
+    counters: allocate(countersBytes(counters)),
+  });
+  const slotWords = (): ArrayBufferLike => allocate(limits.maxClients * 4);
+  return {
+    receive: stage(ReceiveCounter),
+    tick: {
+      ...stage(TickCounter),
+      fromReceive: ringOf(allocate, MESSAGE_RING_WORDS + reservedWords(limits)),
+      released: slotWords(),
+    },
+    senders: Array.from({ length: limits.sendWorkers }, () => ({
+      ...stage(SendCounter),
+      fromReceive: ringOf(allocate, 1.5 * reservedWords(limits)),
+      fromTick: ringOf(allocate, MESSAGE_RING_WORDS),
+      toReceive: ringOf(allocate, reservedWords(limits) / 2),
+      released: slotWords(),
+      datagrams: ringOf(allocate, 2 ** 20),
+    })),
+    acks: allocate(ackTableBytes(limits.maxClients)),
+  };
+}

@@ -1,0 +1,94 @@
+import { AckRecord } from "../../protocol/link/ack-record.ts";
+import { type AckListener, OutboundLink } from "../../protocol/link/outbound-link.ts";
+import { SendRate } from "../../protocol/link/send-rate.ts";
+import type { Goodbye } from "../../protocol/snapshots.ts";
+import { MAX_DATAGRAM_BYTES } from "../../protocol/wire.ts";
+import type { ReferenceFilter } from "../../runtime/bit-writer.ts";
+import type { Heard } from "../ack-table.ts";
+import { View } from "./view.ts";
+import { Viewer } from "./viewer.ts";
+import type { World } from "./world.ts";
+
+const NEVER = Number.POSITIVE_INFINITY;
+/** What a new connection may send besides full snapshots, until it has shown that its link carries more. */
+const START_SPARE_BYTES_PER_SECOND = 32_000;
+
+/** A connection's place in a room. */
+export class Seating implements ReferenceFilter {
+  readonly world: World;
+  readonly viewer: Viewer;
+  readonly view: View;
+  /** The scan of the world that the view has been brought up to. */
+  scans: number | undefined;
+  /** Snapshots in a row that had room for nothing but the avatar. */
+  starvedSnapshots = 0;
+  snapshotAtMs = -NEVER;
+  wasComplete = false;
+  checksumAtMs = -NEVER;
+
+  constructor(world: World, seat: number) {
+    this.world = world;
+    this.viewer = new Viewer(seat);
+    this.view = new View(world.capacity);
+  }
+
+  reveals(index: number, generation: number): boolean {
+    return this.view.holds(index, generation, this.world.frame);
+  }
+}
+
+export interface ConnectionOrigin {
+  readonly slot: number;
+  readonly generation: number;
+  readonly key: Uint8Array;
+  readonly address: string;
+  readonly port: number;
+  readonly firstSequence: number;
+}
+
+/** One connection, as send knows it. */
+export class Connection implements Heard, AckListener {
+  readonly slot: number;
+  readonly generation: number;
+  readonly key: Uint8Array;
+  readonly address: string;
+  readonly port: number;
+  readonly acks = new AckRecord();
+  readonly link: OutboundLink;
+  /** The number of the next packet, and so its nonce. */
+  sequence: number;
+  wantsChecksum = false;
+  /** Whether the client has shown that it knows it is connected. */
+  isConfirmed = false;
+  seating: Seating | undefined;
+
+  sentAtMs = -NEVER;
+  ackDueAtMs = NEVER;
+  /** Since when a packet that asks for an ack has had none. */
+  unackedSinceMs = NEVER;
+  /** Once this is set, what is already queued is delivered until `flushUntilMs`, and then it is said. */
+  goodbye: Goodbye | undefined;
+  flushUntilMs = NEVER;
+  goodbyesLeft = 0;
+  goodbyeDueAtMs = -NEVER;
+
+  constructor(origin: ConnectionOrigin, nowMs: number) {
+    this.slot = origin.slot;
+    this.generation = origin.generation;
+    this.key = origin.key;
+    this.address = origin.address;
+    this.port = origin.port;
+    this.sequence = origin.firstSequence;
+    this.link = new OutboundLink(new SendRate(START_SPARE_BYTES_PER_SECOND, START_SPARE_BYTES_PER_SECOND), nowMs);
+  }
+
+  seat(world: World, seat: number): void {
+    const { sendRate, maxBytesPerSecond } = world.layout.spec;
+    this.seating = new Seating(world, seat);
+    this.link.rate = new SendRate(sendRate * MAX_DATAGRAM_BYTES + START_SPARE_BYTES_PER_SECOND, maxBytesPerSecond);
+  }
+
+  packetAcked(sequence: number): void {
+    this.seating?.view.packetAcked(sequence);
+  }
+}

@@ -1,0 +1,200 @@
+// One room, as a send worker serves it. Tick's records wait here for the frame that holds their effects,
+// and are then applied in order. So an event is judged against the view that goes with it.
+import { isReliable, MessageHeader, type MessageScratch } from "../../protocol/messages.ts";
+import { RecordQueue } from "../../protocol/record-queue.ts";
+import { type Goodbye, readGoodbye } from "../../protocol/snapshots.ts";
+import { BitReader } from "../../runtime/bit-reader.ts";
+import { wordToFloat } from "../../runtime/numbers.ts";
+import type { RingReader } from "../../shm/ring.ts";
+import { SendCounter } from "../counters.ts";
+import type { RoomLayout } from "../frames.ts";
+import { Attach, Detach, Event, EventFilter, Frame, Override, RoomClose, seatMaskWords } from "../records.ts";
+import type { Connection, Seating } from "./connection.ts";
+import type { Interest } from "./interest.ts";
+import { readPoint } from "./viewer.ts";
+import { distanceSquared, World } from "./world.ts";
+
+/** What a feed needs of its stage. */
+export interface FeedHost {
+  readonly interest: Interest;
+  readonly scratch: MessageScratch;
+  readonly counters: Float64Array;
+  readonly maxBacklogBytes: number;
+  /** Undefined if that connection has already closed. */
+  find(slot: number, generation: number): Connection | undefined;
+  serve(connection: Connection, hasNewFrame: boolean): void;
+  end(connection: Connection, goodbye: Goodbye, flushes: boolean): void;
+}
+
+export function takeGoodbye(store: { words: Int32Array; bytes: Uint8Array }, at: number): Goodbye {
+  const storage = new Uint8Array(store.words[at] + 12);
+  storage.set(store.bytes.subarray((at + 1) * 4, (at + 1) * 4 + store.words[at]));
+  return readGoodbye(new BitReader(storage).open(0, store.words[at]));
+}
+
+const point = new Float64Array(3);
+
+export class RoomFeed {
+  readonly generation: number;
+  readonly #host: FeedHost;
+  readonly #world: World;
+  readonly #pending = new RecordQueue();
+  readonly #header = new MessageHeader("server");
+  readonly #bySeat: (Connection | undefined)[] = [];
+  #pendingCount = 0;
+  /** How many of the pending records come before the newest frame. */
+  #readyCount = 0;
+  #newestFrame = -1;
+  #isClosing = false;
+  #isClosed = false;
+
+  constructor(layout: RoomLayout, memory: ArrayBufferLike, generation: number, host: FeedHost) {
+    this.generation = generation;
+    this.#host = host;
+    this.#world = new World(layout, memory);
+  }
+
+  /** Whether the room has closed and no client still reads its frames. */
+  get isFinished(): boolean {
+    return this.#isClosed && this.#bySeat.every((connection) => !connection?.seating);
+  }
+
+  /** Takes one of the room's records. True if there is now something to serve. */
+  add(ring: RingReader, at: number): boolean {
+    const kind = ring.words[at];
+    if (kind === Frame.kind) {
+      if (this.#newestFrame > this.#world.frame) this.#host.counters[SendCounter.framesSkipped]++;
+      this.#newestFrame = (ring.words[at + Frame.low] >>> 0) + ring.words[at + Frame.high] * 2 ** 32;
+    } else {
+      this.#pending.pushCopy(ring, at);
+      this.#pendingCount++;
+      this.#isClosing = kind === RoomClose.kind;
+    }
+    if (kind !== Frame.kind && !this.#isClosing) return false;
+    this.#readyCount = this.#pendingCount;
+    return true;
+  }
+
+  /** Skips to the newest frame, which holds complete state, and sends it to every client. */
+  serve(): void {
+    const world = this.#world;
+    const hasNewFrame = this.#newestFrame > world.frame;
+    // If the frame has been overwritten, a newer one is on its way.
+    if (hasNewFrame ? !world.scan(this.#newestFrame) : this.#readyCount === 0 || !this.#isClosing) return;
+
+    for (; this.#readyCount > 0; this.#readyCount--, this.#pendingCount--) {
+      this.#apply(this.#pending.peek());
+      this.#pending.release();
+    }
+    const connections = this.#bySeat;
+    for (let seat = 0; seat < connections.length; seat++) {
+      const connection = connections[seat];
+      if (connection?.seating) this.#host.serve(connection, this.#updateView(connection.seating) && hasNewFrame);
+      else connections[seat] = undefined;
+    }
+  }
+
+  /** False if the view cannot be trusted, because the frame was overwritten while the seat's row was read. */
+  #updateView(seating: Seating): boolean {
+    const world = this.#world;
+    const { viewer, view } = seating;
+    if (!world.isIntact) return false;
+    if (seating.scans !== world.scans && !viewer.follow(world)) {
+      world.invalidate();
+      return false;
+    }
+    if (seating.scans !== world.scans || viewer.hasChanged) this.#host.interest.update(world, viewer, view);
+    seating.scans = world.scans;
+    return true;
+  }
+
+  #apply(at: number): void {
+    const { words } = this.#pending;
+    switch (words[at]) {
+      case Attach.kind: {
+        const connection = this.#host.find(words[at + Attach.slot], words[at + Attach.generation]);
+        if (connection && !connection.goodbye) connection.seat(this.#world, words[at + Attach.seat]);
+        this.#bySeat[words[at + Attach.seat]] = connection;
+        break;
+      }
+      case Detach.kind: {
+        const connection = this.#bySeat[words[at + Detach.seat]];
+        this.#bySeat[words[at + Detach.seat]] = undefined;
+        if (!connection?.seating) break;
+        connection.seating = undefined;
+        this.#host.end(connection, takeGoodbye(this.#pending, at + Detach.goodbye), true);
+        break;
+      }
+      case Override.kind: {
+        const viewer = this.#bySeat[words[at + Override.seat]]?.seating?.viewer;
+        viewer?.override(words[at + Override.index], words[at + Override.generation], words[at + Override.mode]);
+        break;
+      }
+      case Event.kind:
+        this.#dispatch(at);
+        break;
+      default: {
+        const goodbye = takeGoodbye(this.#pending, at + RoomClose.goodbye);
+        for (const connection of this.#bySeat) if (connection?.seating) this.#host.end(connection, goodbye, true);
+        this.#isClosed = true;
+      }
+    }
+  }
+
+  #dispatch(at: number): void {
+    const { words, reader, bytes } = this.#pending;
+    const { schema, spec } = this.#world.layout;
+    const { scratch } = this.#host;
+    const onlySeat = words[at + Event.seat];
+    const runAt = at + Event.rest + (onlySeat < 0 ? seatMaskWords(spec.maxPlayers) : 0);
+    const type = this.#header.read(reader.open((runAt + 1) * 4, words[runAt]), schema);
+    if (!type) throw new Error("tick passed on a message that is not valid");
+    // A body with references is encoded again for each client, without the entities that the client does not see.
+    const body = this.#header.bodyOf(type);
+    const hasReferences = body?.hasReferences === true && scratch.validate(reader, body);
+    const needsView = hasReferences || words[at + Event.filter] !== EventFilter.None;
+
+    const endSeat = onlySeat < 0 ? this.#bySeat.length : onlySeat + 1;
+    for (let seat = Math.max(onlySeat, 0); seat < endSeat; seat++) {
+      const connection = this.#bySeat[seat];
+      if (!connection?.seating || (onlySeat < 0 && (words[at + Event.rest + (seat >>> 5)] & (1 << seat)) === 0))
+        continue;
+      if (needsView) this.#updateView(connection.seating);
+      if (!this.#passesFilter(connection.seating, at)) continue;
+      if (hasReferences) {
+        const length = scratch.encodeAgain(this.#header, body, connection.seating);
+        this.#enqueue(connection, isReliable(type), scratch.writer.bytes, 0, length);
+      } else {
+        this.#enqueue(connection, isReliable(type), bytes, (runAt + 1) * 4, words[runAt]);
+      }
+    }
+  }
+
+  #passesFilter(seating: Seating, at: number): boolean {
+    const { words } = this.#pending;
+    const filter = words[at + Event.filter];
+    if (filter === EventFilter.None) return true;
+    if (filter === EventFilter.SeesEntity) return seating.reveals(words[at + Event.near], words[at + Event.near + 1]);
+    const radius = wordToFloat(words[at + Event.near + 3]);
+    readPoint(this.#world, words, at + Event.near, point);
+    const { viewer } = seating;
+    return (
+      viewer.seesEverywhere ||
+      radius === Number.POSITIVE_INFINITY ||
+      distanceSquared(point, 0, viewer.position) <= radius * radius
+    );
+  }
+
+  #enqueue(connection: Connection, reliably: boolean, bytes: Uint8Array, start: number, length: number): void {
+    const { link } = connection;
+    if (!reliably) {
+      link.enqueueUnreliable(bytes, start, length);
+    } else if (link.reliable.backlogBytes + length <= this.#host.maxBacklogBytes) {
+      link.reliable.enqueue(bytes, start, length);
+    } else {
+      connection.seating = undefined;
+      const message = `more than ${this.#host.maxBacklogBytes} bytes of reliable events were waiting`;
+      this.#host.end(connection, { reason: "too-slow", message }, false);
+    }
+  }
+}

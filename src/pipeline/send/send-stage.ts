@@ -1,0 +1,235 @@
+// The stage that does all per-client work on the way out. It owns every packet number but the handshake's.
+import { MessageScratch } from "../../protocol/messages.ts";
+import { type Cipher, KEY_BYTES } from "../../protocol/netcode/cipher.ts";
+import { PacketCodec } from "../../protocol/netcode/packets.ts";
+import type { Goodbye } from "../../protocol/snapshots.ts";
+import { type DatagramSink, PROTOCOL_ID } from "../../protocol/wire.ts";
+import type { Schema } from "../../runtime/schema.ts";
+import { RingReader, RingWriter } from "../../shm/ring.ts";
+import { AckTable } from "../ack-table.ts";
+import type { Clock, PipelineConfig } from "../config.ts";
+import { RoomLayout, type RoomMemory, releasesIn } from "../frames.ts";
+import type { PipelineMemory } from "../memory.ts";
+import {
+  CLOSE_REASONS,
+  Close,
+  GENERATION,
+  Open,
+  Refuse,
+  ROOM,
+  RoomClose,
+  RoomOpen,
+  SLOT,
+  takeText,
+} from "../records.ts";
+import { Connection } from "./connection.ts";
+import { Interest } from "./interest.ts";
+import { type FeedHost, RoomFeed, takeGoodbye } from "./room-feed.ts";
+import { Transmitter } from "./transmitter.ts";
+
+/** An ack that is owed waits this long for a packet to ride on. */
+const ACK_DELAY_MS = 20;
+/** The clock is read again after this many clients, so that send times stay true in a large room. */
+const CLIENTS_PER_CLOCK_READ = 32;
+
+export interface SendSetup {
+  /** Which of the send workers this is. */
+  readonly index: number;
+  readonly config: PipelineConfig;
+  readonly schemas: readonly Schema[];
+  readonly memory: PipelineMemory;
+  readonly clock: Clock;
+  readonly cipher: Cipher;
+  readonly sink: DatagramSink;
+}
+
+export class SendStage implements FeedHost {
+  readonly interest = new Interest();
+  readonly scratch = new MessageScratch();
+  readonly counters: Float64Array;
+  readonly maxBacklogBytes: number;
+
+  readonly #setup: SendSetup;
+  readonly #transmitter: Transmitter;
+  readonly #fromReceive: RingReader;
+  readonly #fromTick: RingReader;
+  readonly #toReceive: RingWriter;
+  readonly #released: Int32Array;
+  readonly #layouts: RoomLayout[];
+  readonly #memories = new Map<number, RoomMemory>();
+  readonly #feeds = new Map<number, RoomFeed>();
+  /** Feeds with a frame to serve. One may be listed twice, and is then served once. */
+  readonly #readyFeeds: (RoomFeed | undefined)[] = [];
+  readonly #closingRooms = new Set<number>();
+  readonly #connections: (Connection | undefined)[] = [];
+  /** By slot: when the connection next needs serving, whether or not a frame comes. */
+  readonly #dueAtMs: Float64Array;
+  /** No later than the earliest of them. */
+  #nextDueAtMs = Number.POSITIVE_INFINITY;
+  #readyCount = 0;
+  #nowMs = 0;
+  #untilClockRead = 0;
+
+  constructor(setup: SendSetup) {
+    const { config, memory, sink } = setup;
+    const own = memory.senders[setup.index];
+    this.counters = new Float64Array(own.counters);
+    this.maxBacklogBytes = config.maxBacklogBytes;
+    this.#setup = setup;
+    this.#fromReceive = new RingReader(own.fromReceive);
+    this.#fromTick = new RingReader(own.fromTick);
+    this.#toReceive = new RingWriter(own.toReceive);
+    this.#released = new Int32Array(own.released);
+    this.#layouts = config.rooms.map((spec, index) => new RoomLayout(spec, setup.schemas[index]));
+    this.#dueAtMs = new Float64Array(config.maxClients).fill(Number.POSITIVE_INFINITY);
+    this.#transmitter = new Transmitter({
+      limits: config,
+      codec: new PacketCodec(setup.cipher, PROTOCOL_ID),
+      sink,
+      ackTable: new AckTable(memory.acks),
+      interest: this.interest,
+      counters: this.counters,
+      requestClose: (connection, goodbye) => this.#requestClose(connection, goodbye),
+    });
+  }
+
+  /** Must be called before tick is given the same memory. */
+  addRoomMemory(memory: RoomMemory): void {
+    this.#memories.set(memory.id, memory);
+  }
+
+  /** Sends all that is due, and gives the time of the next call. */
+  step(): number {
+    this.#nowMs = this.#setup.clock.nowMs();
+    this.#readFromReceive();
+    this.#readFromTick();
+    for (let i = 0; i < this.#readyCount; i++) {
+      this.#readyFeeds[i]?.serve();
+      this.#readyFeeds[i] = undefined;
+    }
+    this.#readyCount = 0;
+    if (this.#nowMs >= this.#nextDueAtMs) this.#serveDue();
+    if (this.#closingRooms.size > 0) this.#releaseRooms();
+    return this.#nextDueAtMs;
+  }
+
+  /** Rings are not ordered against each other, but receive wrote this connection's opening before tick could name it. */
+  find(slot: number, generation: number): Connection | undefined {
+    this.#readFromReceive();
+    const connection = this.#connections[slot];
+    return connection?.generation === generation ? connection : undefined;
+  }
+
+  serve(connection: Connection, hasNewFrame: boolean): void {
+    if (--this.#untilClockRead < 0) {
+      this.#untilClockRead = CLIENTS_PER_CLOCK_READ;
+      this.#nowMs = this.#setup.clock.nowMs();
+    }
+    this.#schedule(connection.slot, this.#transmitter.serve(connection, hasNewFrame, this.#nowMs));
+  }
+
+  end(connection: Connection, goodbye: Goodbye, flushes: boolean): void {
+    this.#transmitter.end(connection, goodbye, flushes, this.#nowMs);
+    this.#schedule(connection.slot, this.#nowMs);
+  }
+
+  #schedule(slot: number, atMs: number): void {
+    this.#dueAtMs[slot] = atMs;
+    if (atMs < this.#nextDueAtMs) this.#nextDueAtMs = atMs;
+  }
+
+  #serveDue(): void {
+    this.#nextDueAtMs = Number.POSITIVE_INFINITY;
+    for (let slot = 0; slot < this.#connections.length; slot++) {
+      if (this.#dueAtMs[slot] <= this.#nowMs) this.serve(this.#connections[slot] as Connection, false);
+      else this.#schedule(slot, this.#dueAtMs[slot]);
+    }
+  }
+
+  #readFromReceive(): void {
+    const ring = this.#fromReceive;
+    for (let at = ring.peek(); at >= 0; at = ring.peek()) {
+      const kind = ring.words[at];
+      const connection = this.#connections[ring.words[at + SLOT]] as Connection;
+      if (kind === Open.kind) {
+        this.#open(ring, at);
+      } else if (kind === Close.kind) {
+        this.#close(connection, ring.words[at + Close.reason]);
+      } else {
+        connection.ackDueAtMs = Math.min(connection.ackDueAtMs, this.#nowMs + ACK_DELAY_MS);
+        this.#schedule(connection.slot, Math.min(this.#dueAtMs[connection.slot], connection.ackDueAtMs));
+      }
+      ring.release();
+    }
+  }
+
+  #open(ring: RingReader, at: number): void {
+    const { words, bytes } = ring;
+    const slot = words[at + SLOT];
+    const origin = {
+      slot,
+      generation: words[at + GENERATION],
+      key: bytes.slice((at + Open.key) * 4, (at + Open.key) * 4 + KEY_BYTES),
+      address: takeText(ring, at + Open.address),
+      port: words[at + Open.port],
+      firstSequence: this.#setup.config.firstCounter,
+    };
+    this.#connections[slot] = new Connection(origin, this.#nowMs);
+    this.#schedule(slot, this.#nowMs);
+  }
+
+  #close(connection: Connection, reasonIndex: number): void {
+    const reason = CLOSE_REASONS[reasonIndex];
+    connection.seating = undefined;
+    if (reason !== "left")
+      this.#transmitter.sendLastWords(connection, connection.goodbye ?? { reason, message: "" }, this.#nowMs);
+    this.#connections[connection.slot] = undefined;
+    this.#dueAtMs[connection.slot] = Number.POSITIVE_INFINITY;
+    Atomics.store(this.#released, connection.slot, connection.generation);
+  }
+
+  #readFromTick(): void {
+    const ring = this.#fromTick;
+    for (let at = ring.peek(); at >= 0; at = ring.peek()) {
+      const kind = ring.words[at];
+      const roomId = ring.words[at + ROOM];
+      if (kind === Refuse.kind) {
+        const connection = this.find(ring.words[at + SLOT], ring.words[at + GENERATION]);
+        if (connection) this.end(connection, takeGoodbye(ring, at + Refuse.goodbye), false);
+      } else if (kind === RoomOpen.kind) {
+        const { roomType, buffer } = this.#memories.get(roomId) as RoomMemory;
+        this.#feeds.set(
+          roomId,
+          new RoomFeed(this.#layouts[roomType], buffer, ring.words[at + RoomOpen.generation], this),
+        );
+      } else {
+        const feed = this.#feeds.get(roomId) as RoomFeed;
+        if (feed.add(ring, at)) this.#readyFeeds[this.#readyCount++] = feed;
+        if (kind === RoomClose.kind) this.#closingRooms.add(roomId);
+      }
+      ring.release();
+    }
+  }
+
+  #releaseRooms(): void {
+    for (const roomId of this.#closingRooms) {
+      const feed = this.#feeds.get(roomId) as RoomFeed;
+      if (!feed.isFinished) continue;
+      this.#closingRooms.delete(roomId);
+      this.#feeds.delete(roomId);
+      Atomics.store(releasesIn((this.#memories.get(roomId) as RoomMemory).buffer), this.#setup.index, feed.generation);
+    }
+  }
+
+  /** The ring has room for a request from every slot. */
+  #requestClose({ slot, generation }: Connection, { reason }: Goodbye): void {
+    const ring = this.#toReceive;
+    const at = ring.reserve(Close.words);
+    if (at < 0) throw new Error("the ring of close requests is full");
+    ring.words[at] = Close.kind;
+    ring.words[at + SLOT] = slot;
+    ring.words[at + GENERATION] = generation;
+    ring.words[at + Close.reason] = CLOSE_REASONS.indexOf(reason);
+    ring.commit();
+  }
+}

@@ -1,0 +1,151 @@
+// A room as its hooks see it. `RoomRunner` drives it.
+import type { RoomDefinition } from "../../game/definition.ts";
+import type { BroadcastOptions, EntityOptions, Room, ServerEvent, Timer } from "../../game/room.ts";
+import type { ServiceAnswer, ServiceCall } from "../../game/services.ts";
+import { atLeast } from "../../game/settings.ts";
+import { type Goodbye, NO_TEAM } from "../../protocol/snapshots.ts";
+import { Entity } from "../../runtime/entity.ts";
+import type { EntityType } from "../../runtime/schema.ts";
+import { NO_OWNER, ownerIn, type RoomLayout, teamIn } from "../frames.ts";
+import { Entities } from "./entities.ts";
+import type { ClientHome, RoomClient } from "./room-client.ts";
+import type { RoomOutbox } from "./room-outbox.ts";
+import { Timers } from "./timers.ts";
+
+/** What all rooms of one type share. */
+export interface RoomKind {
+  readonly index: number;
+  readonly definition: RoomDefinition;
+  readonly layout: RoomLayout;
+  readonly world: unknown;
+}
+
+export interface RoomOrigin {
+  readonly id: string;
+  readonly key: string | undefined;
+  readonly kind: RoomKind;
+  readonly outbox: RoomOutbox;
+  readonly random: () => number;
+  readonly call: (
+    service: ServiceCall,
+    args: unknown,
+    onAnswer: ((answer: ServiceAnswer<never>) => void) | undefined,
+  ) => void;
+}
+
+export class GameRoom implements Room, ClientHome {
+  readonly id: string;
+  readonly type: string;
+  readonly key: string | undefined;
+  readonly dt: number;
+  readonly world: unknown;
+  readonly random: () => number;
+  tick = 0;
+  timeMs = 0;
+  /** Replaced and never changed, so a hook may keep it or loop over it. */
+  clients: readonly RoomClient[] = [];
+  data: unknown;
+  locked = false;
+
+  readonly entities: Entities;
+  readonly outbox: RoomOutbox;
+  readonly timers = new Timers();
+  readonly bySeat: (RoomClient | undefined)[] = [];
+  hasDepartures = false;
+  /** Set once the room is to close. */
+  farewell: Goodbye | undefined;
+  readonly #origin: RoomOrigin;
+
+  constructor(origin: RoomOrigin) {
+    const { layout, world } = origin.kind;
+    this.id = origin.id;
+    this.type = layout.spec.name;
+    this.key = origin.key;
+    this.dt = layout.spec.tickRate === 0 ? 0 : 1 / layout.spec.tickRate;
+    this.world = world;
+    this.random = origin.random;
+    this.entities = new Entities(layout);
+    this.outbox = origin.outbox;
+    this.#origin = origin;
+  }
+
+  spawn<Handle extends Entity, Init>(type: EntityType<Handle, Init>, init?: Init, options?: EntityOptions): Handle {
+    this.#checkOwner(options);
+    return this.entities.spawn(type, init, options) as Handle;
+  }
+
+  canSpawn(type: EntityType): boolean {
+    const table = this.entities.tableOf(type);
+    return table.count < table.layout.capacity;
+  }
+
+  despawn(entity: Entity): void {
+    this.entities.despawn(entity);
+  }
+
+  all<Handle extends Entity>(type: EntityType<Handle>): readonly Handle[] {
+    return this.entities.tableOf(type).alive as readonly Handle[];
+  }
+
+  configure(entity: Entity, options: EntityOptions): void {
+    this.#checkOwner(options);
+    this.entities.configure(entity, options);
+  }
+
+  ownerOf(entity: Entity): RoomClient | undefined {
+    const seat = ownerIn(this.entities.accessOf(entity));
+    return seat === NO_OWNER ? undefined : this.bySeat[seat];
+  }
+
+  teamOf(entity: Entity): number | undefined {
+    const team = teamIn(this.entities.accessOf(entity));
+    return team === NO_TEAM ? undefined : team;
+  }
+
+  broadcast<Init>(type: ServerEvent<Init>, event: Init, options: BroadcastOptions = NO_OPTIONS): void {
+    const { outbox } = this;
+    const { team, except, near, radius = this.#origin.kind.layout.spec.viewRadius } = options;
+    outbox.encodeEvent(type, event, this.tick);
+    if (near instanceof Entity) this.entities.isAlive(near);
+    // `{ near: client.avatar }` with no avatar must not turn into "everyone".
+    if (("team" in options && team === undefined) || ("near" in options && near === undefined)) return;
+    outbox.recipients.fill(0);
+    for (const client of this.clients) {
+      if (client === except || (team !== undefined && client.team !== team) || !client.canTakeEncoded()) continue;
+      outbox.recipients[client.seat >>> 5] |= 1 << client.seat;
+    }
+    outbox.broadcast(near, radius);
+  }
+
+  after(delayMs: number, callback: () => void): Timer {
+    return this.timers.add(this.timeMs + atLeast("delayMs", delayMs, 0), 0, callback);
+  }
+
+  every(periodMs: number, callback: () => void): Timer {
+    return this.timers.add(this.timeMs + atLeast("periodMs", periodMs, 1), periodMs, callback);
+  }
+
+  call<Args, Result>(
+    service: ServiceCall<Args, Result>,
+    args: Args,
+    onAnswer?: (answer: ServiceAnswer<Result>) => void,
+  ): void {
+    this.#origin.call(service, args, onAnswer);
+  }
+
+  close(message = ""): void {
+    this.farewell ??= { reason: "room-closed", message };
+  }
+
+  noteDeparture(): void {
+    this.hasDepartures = true;
+  }
+
+  #checkOwner(options: EntityOptions | undefined): void {
+    const owner = options?.owner;
+    if (owner && !owner.hasLeft && this.bySeat[owner.seat] !== owner)
+      throw new TypeError("the owner is not a client of this room");
+  }
+}
+
+const NO_OPTIONS: BroadcastOptions = {};

@@ -1,0 +1,277 @@
+// Runs one room: its tick, in the promised order, and its end.
+import type { RoomDefinition, StepContext } from "../../game/definition.ts";
+import { Refusal } from "../../game/refusal.ts";
+import type { ServiceAnswer, ServiceCall } from "../../game/services.ts";
+import type { MessageScratch } from "../../protocol/messages.ts";
+import { NO_TEAM, tickOfFrame } from "../../protocol/snapshots.ts";
+import { seededRandom } from "../../runtime/random.ts";
+import type { StampedBuffers } from "../../shm/stamped-buffers.ts";
+import type { Clock, RoomSpec } from "../config.ts";
+import { errorOf, type Outcome, type SeatRequest, type TickHost } from "../control.ts";
+import { TickCounter } from "../counters.ts";
+import { toLeaveReason } from "../records.ts";
+import { GameRoom, type RoomKind } from "./game-room.ts";
+import { HookGuard, synchronous } from "./hook-guard.ts";
+import { InputQueue } from "./input-queue.ts";
+import { type Departure, RoomClient } from "./room-client.ts";
+import { RoomInbox } from "./room-inbox.ts";
+import type { Addressee, RoomOutbox } from "./room-outbox.ts";
+import { SeatMap } from "./seat-map.ts";
+
+/** What all rooms of a stage share. */
+export interface RunnerContext {
+  readonly clock: Clock;
+  readonly host: TickHost;
+  readonly counters: Float64Array;
+  readonly scratch: MessageScratch;
+  readonly serviceNames: ReadonlyMap<ServiceCall, string>;
+  readonly firstFrame: number;
+  /** Has the stage look at its rooms' due times again. */
+  wake(): void;
+}
+
+export interface RunnerOrigin {
+  readonly id: string;
+  readonly key: string | undefined;
+  readonly kind: RoomKind;
+  readonly frames: StampedBuffers;
+  readonly outbox: RoomOutbox;
+}
+
+export class RoomRunner {
+  readonly kind: RoomKind;
+  readonly spec: RoomSpec;
+  readonly room: GameRoom;
+  readonly seats: SeatMap;
+  readonly inbox: RoomInbox;
+  readonly guard: HookGuard;
+  isClosed = false;
+
+  readonly #context: RunnerContext;
+  readonly #definition: RoomDefinition;
+  readonly #frames: StampedBuffers;
+  readonly #stepContext: { -readonly [Key in keyof StepContext]: StepContext[Key] };
+  readonly #runTimer = (callback: () => void): void => this.guard.run("a timer", undefined, callback);
+  readonly #createdAtMs: number;
+  readonly #firstTick: number;
+  #arrivals: RoomClient[] = [];
+  /** Answers and commands from the main thread. */
+  #tasks: (() => void)[] = [];
+  #frame: number;
+  #phaseStartMs = 0;
+
+  constructor({ id, key, kind, frames, outbox }: RunnerOrigin, context: RunnerContext) {
+    const { host } = context;
+    const random = seededRandom([host.randomWord(), host.randomWord(), host.randomWord(), host.randomWord()]);
+    this.kind = kind;
+    this.spec = kind.layout.spec;
+    this.room = new GameRoom({ id, key, kind, outbox, random, call: (...args) => this.#call(...args) });
+    this.seats = new SeatMap(this.spec.maxPlayers);
+    this.guard = new HookGuard(this.room, kind.definition, host, context.counters);
+    this.inbox = new RoomInbox(this.room, kind.definition, this.guard, context.scratch);
+    this.#context = context;
+    this.#definition = kind.definition;
+    this.#frames = frames;
+    this.#frame = context.firstFrame;
+    this.#firstTick = tickOfFrame(this.#frame, this.spec.tickRate, this.spec.sendRate);
+    this.#createdAtMs = context.clock.nowMs();
+    this.room.tick = this.#firstTick;
+    this.#stepContext = { dt: this.room.dt, tick: 0, world: kind.world, replaying: false };
+  }
+
+  /** When a turn-based room next has something to do. */
+  get wakeAtMs(): number {
+    const { room } = this;
+    const hasWork = this.#arrivals.length > 0 || this.#tasks.length > 0 || !this.inbox.isEmpty || room.hasDepartures;
+    return hasWork || room.farewell ? Number.NEGATIVE_INFINITY : this.#createdAtMs + room.timers.nextDueMs;
+  }
+
+  /** Throws what the game's `data` or `onCreate` throws. */
+  create(options: unknown): void {
+    this.room.data = synchronous("data", this.#definition.data?.());
+    synchronous("onCreate", this.#definition.onCreate?.(this.room, { options }));
+  }
+
+  /** The client joins on the next tick. Its inputs and events can be queued at once. */
+  arrive(request: SeatRequest, addressee: Addressee): RoomClient {
+    const { input } = this.#definition;
+    const client = new RoomClient(this.room, request, addressee, input && new InputQueue(input, this.spec.tickRate));
+    this.#arrivals.push(client);
+    return client;
+  }
+
+  /** `task` runs with the events of the next tick, or as the room closes. */
+  post(task: () => void): void {
+    this.#tasks.push(task);
+    this.#context.wake();
+  }
+
+  drain(): void {
+    const { onDrain } = this.#definition;
+    if (onDrain) this.post(() => this.guard.run("onDrain", undefined, () => onDrain(this.room)));
+    else this.room.farewell ??= { reason: "shutdown", message: "" };
+  }
+
+  runTick(nowMs: number): void {
+    const { room, spec } = this;
+    room.timeMs =
+      spec.tickRate === 0 ? nowMs - this.#createdAtMs : ((room.tick - this.#firstTick) * 1000) / spec.tickRate;
+    this.#phaseStartMs = nowMs;
+    if (this.#arrivals.length > 0 || room.hasDepartures) this.#joinsAndLeaves();
+    if (!this.inbox.isEmpty || this.#tasks.length > 0) this.#events();
+    this.#inputs();
+    room.timers.fire(room.timeMs, this.#runTimer);
+    this.#endPhase(TickCounter.timersMs);
+    try {
+      synchronous("onTick", this.#definition.onTick?.(room));
+    } catch (error) {
+      this.guard.caught(error, "onTick", undefined);
+    }
+    this.#endPhase(TickCounter.onTickMs);
+    if (room.farewell) this.close();
+    else if (room.tick >= tickOfFrame(this.#frame, spec.tickRate, spec.sendRate)) this.#publish();
+    this.#endPhase(TickCounter.publishMs);
+    room.tick++;
+  }
+
+  /** The last frame is published before the leave hooks run, so clients keep the state that the match ended in. */
+  close(): void {
+    const { room } = this;
+    const farewell = room.farewell ?? { reason: "room-closed", message: "" };
+    room.farewell = farewell;
+    this.#runTasks();
+    this.#publish();
+    for (const client of this.#arrivals) room.outbox.attach(client);
+    for (const client of this.#arrivals) room.outbox.detach(client.seat, farewell);
+    for (const client of room.clients) {
+      const { reason, goodbye } = client.departure ?? { reason: toLeaveReason(farewell.reason), goodbye: undefined };
+      this.#remove(client, reason, goodbye);
+    }
+    for (const client of this.#arrivals) client.hasLeft = true;
+    this.guard.run("onDispose", undefined, () => this.#definition.onDispose?.(room));
+    room.outbox.close(farewell);
+    this.isClosed = true;
+  }
+
+  #joinsAndLeaves(): void {
+    const { room } = this;
+    const arrivals = this.#arrivals;
+    this.#arrivals = [];
+    for (const client of arrivals) this.#join(client);
+    if (room.hasDepartures) {
+      // A client's last events came before its goodbye, so they are heard before it leaves.
+      if (room.clients.some((client) => client.departure && !client.departure.goodbye)) this.inbox.deliver();
+      room.hasDepartures = false;
+      for (const client of room.clients)
+        if (client.departure) this.#remove(client, client.departure.reason, client.departure.goodbye);
+    }
+    this.#endPhase(TickCounter.joinsMs);
+  }
+
+  #join(client: RoomClient): void {
+    const { room } = this;
+    const { options, admission } = client.request;
+    room.clients = [...room.clients, client];
+    room.bySeat[client.seat] = client;
+    room.outbox.attach(client);
+    if (client.departure) room.noteDeparture();
+    try {
+      client.data = synchronous("clientData", this.#definition.clientData?.());
+      synchronous("onJoin", this.#definition.onJoin?.(room, client, { options, admission }));
+    } catch (error) {
+      const isRefusal = error instanceof Refusal;
+      const refusal = isRefusal ? error : new Refusal("internal", "the room failed to seat the player");
+      this.#unseat(client, { reason: "refused", code: refusal.code, message: refusal.message });
+      if (!isRefusal) this.guard.caught(error, "onJoin", client);
+    }
+  }
+
+  #remove(client: RoomClient, reason: Departure["reason"], goodbye: Departure["goodbye"]): void {
+    const { room } = this;
+    room.clients = room.clients.filter((other) => other !== client);
+    this.guard.run("onLeave", client, () => this.#definition.onLeave?.(room, client, reason));
+    this.#unseat(client, goodbye);
+  }
+
+  #unseat(client: RoomClient, goodbye: Departure["goodbye"]): void {
+    const { room } = this;
+    const { avatar } = client;
+    if (avatar && room.ownerOf(avatar) === client) room.despawn(avatar);
+    client.hasLeft = true;
+    room.clients = room.clients.filter((other) => other !== client);
+    room.bySeat[client.seat] = undefined;
+    room.entities.updateSeat(client.seat, NO_TEAM, true);
+    if (goodbye) room.outbox.detach(client.seat, goodbye);
+    this.seats.release(client.seat);
+  }
+
+  #events(): void {
+    this.inbox.deliver();
+    this.#runTasks();
+    this.#endPhase(TickCounter.eventsMs);
+  }
+
+  #runTasks(): void {
+    const tasks = this.#tasks;
+    this.#tasks = [];
+    for (const task of tasks) task();
+  }
+
+  #inputs(): void {
+    const { room } = this;
+    const { input: type, step, onInput } = this.#definition;
+    if (!type) return;
+    this.#stepContext.tick = room.tick;
+    for (const client of room.clients) {
+      const queue = client.inputs as InputQueue;
+      for (let steps = queue.beginTick(); steps > 0; steps--) {
+        const input = queue.take(room.entities) as Readonly<unknown>;
+        const { avatar } = client;
+        let hook = "step";
+        this.#context.counters[TickCounter.inputsApplied]++;
+        try {
+          if (avatar && step) synchronous(hook, step(avatar, input, this.#stepContext));
+          hook = "onInput";
+          if (onInput) synchronous(hook, onInput(room, client, input));
+        } catch (error) {
+          this.guard.caught(error, hook, client);
+        }
+      }
+    }
+    this.#endPhase(TickCounter.inputsMs);
+  }
+
+  #publish(): void {
+    const { room } = this;
+    const frames = this.#frames;
+    const frame = this.#frame++;
+    const at = frames.begin(frame);
+    for (const table of room.entities.tables) table.publish(frames.words, at, frames.startOf(frame - 1));
+    for (const client of room.clients) client.publish(frames.words, at + this.kind.layout.seatAt(client.seat));
+    frames.publish(frame);
+    room.outbox.frame(frame);
+  }
+
+  #call(service: ServiceCall, args: unknown, onAnswer: ((answer: ServiceAnswer<never>) => void) | undefined): void {
+    const name = this.#context.serviceNames.get(service);
+    if (name === undefined)
+      throw new TypeError(
+        `room.call was given ${service?.name || "a function"}, which is not in the game's services.calls`,
+      );
+    // Cloned now, so that arguments that cannot cross threads fail at the call, and later changes do not count.
+    this.#context.host.callService(name, structuredClone(args)).then((outcome: Outcome) => {
+      if (!onAnswer || this.isClosed) return;
+      const answer =
+        "fault" in outcome
+          ? { ok: false as const, error: errorOf(outcome.fault) }
+          : { ok: true as const, value: outcome.value as never };
+      this.post(() => this.guard.run(`the answer to ${name}`, undefined, () => onAnswer(answer)));
+    });
+  }
+
+  #endPhase(counter: number): void {
+    const nowMs = this.#context.clock.nowMs();
+    this.#context.counters[counter] += nowMs - this.#phaseStartMs;
+    this.#phaseStartMs = nowMs;
+  }
+}

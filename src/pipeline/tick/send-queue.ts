@@ -1,0 +1,60 @@
+import { copyBytes, RecordQueue } from "../../protocol/record-queue.ts";
+import { type Goodbye, writeGoodbye } from "../../protocol/snapshots.ts";
+import { MAX_PAYLOAD_BYTES } from "../../protocol/wire.ts";
+import { BitWriter } from "../../runtime/bit-writer.ts";
+import { Doorbell } from "../../shm/doorbell.ts";
+import { RingWriter } from "../../shm/ring.ts";
+import type { SenderMemory } from "../memory.ts";
+import { putRun, runWords } from "../records.ts";
+
+/** Past this, the recipients of further reliable events are disconnected. */
+const MAX_SPILL_BYTES = 64 * 2 ** 20;
+
+/** Tick's way to one send worker. Records wait here for `flush`, and for longer while the ring is full. */
+export class SendQueue {
+  readonly records = new RecordQueue();
+  readonly #ring: RingWriter;
+  readonly #doorbell: Doorbell;
+
+  constructor(memory: SenderMemory) {
+    this.#ring = new RingWriter(memory.fromTick);
+    this.#doorbell = new Doorbell(memory.doorbell);
+  }
+
+  get isOverfull(): boolean {
+    return this.records.usedBytes > MAX_SPILL_BYTES;
+  }
+
+  /** Starts a record with its first two words, and gives its index in `records.words`. */
+  push(kind: number, subject: number, lengthWords: number): number {
+    const at = this.records.push(lengthWords);
+    this.records.words[at] = kind;
+    this.records.words[at + 1] = subject;
+    return at;
+  }
+
+  pushGoodbye(layout: { kind: number; goodbye: number }, subject: number, goodbye: Goodbye): number {
+    const writer = BitWriter.withCapacity(MAX_PAYLOAD_BYTES);
+    writeGoodbye(writer, goodbye);
+    const length = writer.align();
+    const at = this.push(layout.kind, subject, layout.goodbye + runWords(length));
+    putRun(this.records, at + layout.goodbye, writer.bytes, 0, length);
+    return at;
+  }
+
+  /** False if some records did not fit. */
+  flush(): boolean {
+    const { records } = this;
+    if (records.usedBytes === 0) return true;
+    for (let at = records.peek(); at >= 0; at = records.peek()) {
+      const lengthWords = records.words[at - 1];
+      const to = this.#ring.reserve(lengthWords);
+      if (to < 0) break;
+      copyBytes(records.bytes, at * 4, this.#ring.bytes, to * 4, lengthWords * 4);
+      this.#ring.commit();
+      records.release();
+    }
+    this.#doorbell.ring();
+    return records.usedBytes === 0;
+  }
+}

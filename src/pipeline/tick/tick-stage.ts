@@ -1,0 +1,266 @@
+// The stage that runs every room's game code. It does no I/O, waits for nothing and knows nothing of packets.
+import type { Game } from "../../game/definition.ts";
+import { MessageScratch } from "../../protocol/messages.ts";
+import { Doorbell } from "../../shm/doorbell.ts";
+import { RingReader } from "../../shm/ring.ts";
+import type { Clock, PipelineConfig } from "../config.ts";
+import {
+  faultOf,
+  type Outcome,
+  type RoomSummary,
+  type SeatAnswer,
+  type SeatRequest,
+  type TickHost,
+} from "../control.ts";
+import { TickCounter } from "../counters.ts";
+import { RoomLayout, type RoomMemory } from "../frames.ts";
+import type { PipelineMemory } from "../memory.ts";
+import { CLOSE_REASONS, Close, GENERATION, Input, Join, Message, Refuse, SLOT, toLeaveReason } from "../records.ts";
+import type { RoomKind } from "./game-room.ts";
+import { synchronous } from "./hook-guard.ts";
+import type { RoomClient } from "./room-client.ts";
+import { RoomDirectory, type RoomEntry } from "./room-directory.ts";
+import type { RoomRunner } from "./room-runner.ts";
+import { SendQueue } from "./send-queue.ts";
+import type { TickClock } from "./tick-clock.ts";
+
+const WARNING_INTERVAL_MS = 5000;
+/** With many rooms due at once, send starts on the first of them after this long. */
+const FLUSH_AFTER_MS = 2;
+const FULL_RING_RETRY_MS = 2;
+
+export interface TickSetup {
+  readonly game: Game;
+  readonly config: PipelineConfig;
+  readonly memory: PipelineMemory;
+  readonly clock: Clock;
+  readonly host: TickHost;
+}
+
+export class TickStage {
+  readonly #clock: Clock;
+  readonly #host: TickHost;
+  readonly #counters: Float64Array;
+  readonly #doorbell: Doorbell;
+  readonly #ring: RingReader;
+  readonly #released: Int32Array;
+  readonly #queues: SendQueue[];
+  readonly #directory: RoomDirectory;
+  readonly #bySlot: ({ readonly runner: RoomRunner; readonly client: RoomClient } | undefined)[];
+  #warnedAtMs = Number.NEGATIVE_INFINITY;
+
+  /** Runs each room type's `setup` first. */
+  static async create(setup: TickSetup): Promise<TickStage> {
+    const kinds: RoomKind[] = [];
+    for (const [index, spec] of setup.config.rooms.entries()) {
+      const definition = setup.game.rooms[spec.name].$definition;
+      kinds.push({
+        index,
+        definition,
+        layout: new RoomLayout(spec, definition.schema),
+        world: await definition.setup?.(),
+      });
+    }
+    return new TickStage(setup, kinds);
+  }
+
+  private constructor({ game, config, memory, clock, host }: TickSetup, kinds: readonly RoomKind[]) {
+    this.#clock = clock;
+    this.#host = host;
+    this.#counters = new Float64Array(memory.tick.counters);
+    this.#doorbell = new Doorbell(memory.tick.doorbell);
+    this.#ring = new RingReader(memory.tick.fromReceive);
+    this.#released = new Int32Array(memory.tick.released);
+    this.#queues = memory.senders.map((sender) => new SendQueue(sender));
+    this.#bySlot = new Array(config.maxClients).fill(undefined);
+    this.#directory = new RoomDirectory(config, kinds, this.#queues, {
+      clock,
+      host,
+      counters: this.#counters,
+      scratch: new MessageScratch(),
+      serviceNames: new Map(Object.entries(game.services?.calls ?? {}).map(([name, service]) => [service, name])),
+      firstFrame: config.firstCounter,
+      wake: () => this.#doorbell.ring(),
+    });
+  }
+
+  /** Runs one tick of every room that is due, and gives the time of the next call. */
+  step(): number {
+    this.#readRing();
+    const { entries } = this.#directory;
+    let nowMs = this.#clock.nowMs();
+    let flushedAtMs = nowMs;
+    let nextAtMs = this.#directory.expireReservations(nowMs);
+    let players = 0;
+    for (let index = 0; index < entries.length; index++) {
+      const entry = entries[index];
+      if (nowMs >= dueAtMs(entry)) nowMs = this.#runRoom(entry, nowMs);
+      const expiresAtMs = this.#closeIfEmpty(entry, nowMs);
+      if (entry.runner.isClosed) this.#directory.remove(entries[index--]);
+      else nextAtMs = Math.min(nextAtMs, dueAtMs(entry), expiresAtMs);
+      players += entry.runner.room.clients.length;
+      if (nowMs - flushedAtMs < FLUSH_AFTER_MS) continue;
+      this.#flush();
+      flushedAtMs = nowMs;
+    }
+    this.#counters[TickCounter.rooms] = entries.length;
+    this.#counters[TickCounter.players] = players;
+    return this.#flush() ? nextAtMs : Math.min(nextAtMs, nowMs + FULL_RING_RETRY_MS);
+  }
+
+  // The rest is called from the main thread, between steps.
+
+  addRoomMemory(memory: RoomMemory): void {
+    this.#directory.pool.add(memory);
+  }
+
+  reserve(request: SeatRequest): SeatAnswer {
+    this.#doorbell.ring();
+    return this.#directory.reserve(request);
+  }
+
+  listRooms(roomType: number): RoomSummary[] {
+    return this.#directory.list(roomType);
+  }
+
+  roomTypeOf(roomId: string): number | undefined {
+    return this.#directory.find(roomId)?.kind.index;
+  }
+
+  /** `names` has the command's name in each room type, where it has one. */
+  tell(roomId: string, names: readonly (string | undefined)[], args: unknown): Promise<Outcome> {
+    const runner = this.#directory.find(roomId);
+    if (!runner) return Promise.resolve({ fault: { code: "room-not-found", message: `there is no room ${roomId}` } });
+    const name = names[runner.kind.index];
+    const command = name === undefined ? undefined : runner.kind.definition.commands?.[name];
+    if (!command)
+      return Promise.resolve({
+        fault: { code: undefined, message: `that is not a command of the ${runner.spec.name} room` },
+      });
+    return new Promise((resolve) => {
+      runner.post(() => {
+        try {
+          resolve({ value: structuredClone(synchronous(`commands.${name}`, command(runner.room, args as never))) });
+        } catch (error) {
+          const fault = faultOf(error);
+          resolve({ fault });
+          if (fault.code === undefined) runner.guard.caught(error, `commands.${name}`, undefined);
+        }
+      });
+    });
+  }
+
+  /** Refuses new seats, and asks every room to finish. */
+  drain(): void {
+    this.#directory.isDraining = true;
+    for (const { runner } of this.#directory.entries) runner.drain();
+    this.#doorbell.ring();
+  }
+
+  closeRooms(): void {
+    for (const { runner } of this.#directory.entries) runner.room.farewell ??= { reason: "shutdown", message: "" };
+    this.#doorbell.ring();
+  }
+
+  get roomCount(): number {
+    return this.#directory.entries.length;
+  }
+
+  /** For tests that look inside a room. */
+  roomOf(roomId: string): RoomRunner["room"] | undefined {
+    return this.#directory.find(roomId)?.room;
+  }
+
+  /** Gives a turn-based room a turn, so that changes made from outside its hooks are published. */
+  nudge(roomId: string): void {
+    this.#directory.find(roomId)?.post(() => {});
+  }
+
+  /** Gives the time afterwards. */
+  #runRoom({ runner, clock }: RoomEntry, nowMs: number): number {
+    const skipped = clock?.resetIfBehind(nowMs) ?? 0;
+    if (skipped > 0) {
+      this.#counters[TickCounter.clockResets]++;
+      this.#warn(
+        nowMs,
+        `${runner.spec.name} room ${runner.room.id} fell ${skipped} ticks behind, so its clock was reset`,
+      );
+    }
+    runner.runTick(nowMs);
+    this.#counters[TickCounter.ticks]++;
+    const endMs = this.#clock.nowMs();
+    if (clock) this.#advance(runner, clock, nowMs, endMs);
+    return endMs;
+  }
+
+  #advance(runner: RoomRunner, clock: TickClock, startMs: number, endMs: number): void {
+    const lateMs = startMs - clock.dueAtMs;
+    clock.advance();
+    if (endMs <= clock.dueAtMs) return;
+    this.#counters[TickCounter.overruns]++;
+    const timing = `started ${lateMs.toFixed(1)} ms late and took ${(endMs - startMs).toFixed(1)} ms of its ${clock.periodMs.toFixed(1)}`;
+    this.#warn(endMs, `a tick of ${runner.spec.name} room ${runner.room.id} overran: it ${timing}`);
+  }
+
+  #warn(nowMs: number, message: string): void {
+    if (nowMs - this.#warnedAtMs < WARNING_INTERVAL_MS) return;
+    this.#warnedAtMs = nowMs;
+    this.#host.warn(message);
+  }
+
+  /** Gives the time at which the room would be closed, if it stays as it is. */
+  #closeIfEmpty(entry: RoomEntry, nowMs: number): number {
+    const { runner } = entry;
+    const isEmpty = runner.seats.count === 0;
+    entry.emptySinceMs = isEmpty ? Math.min(entry.emptySinceMs, nowMs) : Number.POSITIVE_INFINITY;
+    const expiresAtMs = entry.emptySinceMs + (this.#directory.isDraining ? 0 : runner.spec.emptyTimeoutMs);
+    if (nowMs >= expiresAtMs && !runner.isClosed) runner.close();
+    return expiresAtMs;
+  }
+
+  #flush(): boolean {
+    let isEmpty = true;
+    for (const queue of this.#queues) isEmpty = queue.flush() && isEmpty;
+    return isEmpty;
+  }
+
+  #readRing(): void {
+    const ring = this.#ring;
+    const { words } = ring;
+    for (let at = ring.peek(); at >= 0; at = ring.peek()) {
+      const slot = words[at + SLOT];
+      const seated = this.#bySlot[slot];
+      const kind = words[at];
+      if (kind === Join.kind) {
+        this.#join(slot, words[at + GENERATION], words[at + Join.ticket], words[at + Join.sender]);
+      } else if (kind === Close.kind) {
+        seated?.client.depart(toLeaveReason(CLOSE_REASONS[words[at + Close.reason]]), undefined);
+        this.#bySlot[slot] = undefined;
+        Atomics.store(this.#released, slot, words[at + GENERATION]);
+      } else if (seated && !seated.client.hasLeft) {
+        if (kind === Message.kind) seated.runner.inbox.add(ring, at, seated.client.seat);
+        else if (!seated.client.inputs?.push(words, at + Input.values)) this.#counters[TickCounter.inputsDropped]++;
+      }
+      ring.release();
+    }
+  }
+
+  #join(slot: number, generation: number, ticket: number, sender: number): void {
+    const reservation = this.#directory.claim(ticket);
+    if (reservation && !reservation.runner.isClosed) {
+      const { runner, request, seat } = reservation;
+      this.#bySlot[slot] = { runner, client: runner.arrive(request, { seat, slot, generation }) };
+      return;
+    }
+    const queue = this.#queues[sender];
+    const goodbye = reservation?.runner.room.farewell ?? {
+      reason: "refused",
+      code: "seat-expired",
+      message: "the seat was not taken in time",
+    };
+    const at = queue.pushGoodbye(Refuse, slot, goodbye);
+    queue.records.words[at + GENERATION] = generation;
+  }
+}
+
+const dueAtMs = ({ runner, clock }: RoomEntry): number => (clock ? clock.dueAtMs : runner.wakeAtMs);

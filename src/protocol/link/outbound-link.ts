@@ -1,0 +1,171 @@
+import type { BitWriter } from "../../runtime/bit-writer.ts";
+import { copyBytes, RecordQueue, wordsForBytes } from "../record-queue.ts";
+import { expandUpTo } from "../sequence.ts";
+import { MAX_PAYLOAD_BYTES, PACKET_OVERHEAD_BYTES } from "../wire.ts";
+import { ACK_BITS, ACK_HISTORY, type AckRecord } from "./ack-record.ts";
+import { MAX_PARTS, PART_HEADER_BYTES, writeAcks, writeUnreliable } from "./link-header.ts";
+import { Pacer } from "./pacer.ts";
+import { ReliableSender } from "./reliable-sender.ts";
+import { RoundTrip } from "./round-trip.ts";
+import type { SendRate } from "./send-rate.ts";
+
+/** An ack for a packet older than this many is ignored. */
+export const SENT_HISTORY = 256;
+export const historySlot = (sequence: number): number => sequence & (SENT_HISTORY - 1);
+
+/** A small reliable message rides again this soon, ack or not: one loss then costs less than a round trip. */
+const RIDE_AGAIN_MS = 100;
+const PACING_STEP_MS = 8;
+const MAX_UNRELIABLE_QUEUE_BYTES = 16_384;
+/** A packet that is still unacked when one this much later is acked counts as lost. */
+const REORDER_TOLERANCE = 8;
+
+// One row of the history.
+const SEQUENCE = 0;
+const SENT_AT_MS = 1;
+const BYTES = 2;
+const FIRST_SEGMENT = 3;
+const SEGMENT_MASK = 4;
+const ROW = 5;
+
+export interface AckListener {
+  /** Called once for each packet that the peer accepted, oldest first. */
+  packetAcked(sequence: number): void;
+}
+
+/** The sending half of a link: it writes link headers, learns what arrived, and paces. */
+export class OutboundLink {
+  readonly reliable: ReliableSender;
+  readonly roundTrip = new RoundTrip();
+  readonly pacer: Pacer;
+  rate: SendRate;
+  /** The recent share of packets that the peer did not accept. */
+  loss = 0;
+
+  readonly #unreliable = new RecordQueue();
+  /** BYTES is 0 once a packet is acked. */
+  readonly #history = new Float64Array(SENT_HISTORY * ROW).fill(-1);
+  #newestSent = -1;
+  #newestAcked = -1;
+  #earlierAcked = 0;
+  #judgedUpTo = -1;
+
+  constructor(rate: SendRate, nowMs: number, firstOffset = 0) {
+    this.reliable = new ReliableSender(firstOffset);
+    this.pacer = new Pacer(nowMs);
+    this.rate = rate;
+  }
+
+  /** When the queue is full, the oldest messages make way. */
+  enqueueUnreliable(bytes: Uint8Array, start: number, length: number): void {
+    const queue = this.#unreliable;
+    while (queue.usedBytes + length > MAX_UNRELIABLE_QUEUE_BYTES) queue.release();
+    const at = queue.push(1 + wordsForBytes(length));
+    queue.words[at] = length;
+    copyBytes(bytes, start, queue.bytes, (at + 1) * 4, length);
+  }
+
+  /** Call before writing, so that nothing is resent whose ack is already here. True if any ack was new. */
+  update(acks: AckRecord, nowMs: number, listener: AckListener): boolean {
+    this.pacer.refill(nowMs, this.rate.bytesPerSecond);
+    if (acks.peerNewest < 0) return false;
+    const newest = expandUpTo(acks.peerNewest, ACK_BITS, this.#newestSent);
+    const ahead = newest - this.#newestAcked;
+    if (ahead < 0) return false;
+
+    // Most bits repeat the previous ack, so only the rest are looked up.
+    const known =
+      ahead === 0 ? this.#earlierAcked : ahead > ACK_HISTORY ? 0 : ((this.#earlierAcked << 1) | 1) << (ahead - 1);
+    let hasNews = false;
+    for (let fresh = acks.peerEarlier & ~known; fresh !== 0; ) {
+      const bit = 31 - Math.clz32(fresh);
+      fresh ^= 1 << bit;
+      hasNews = this.#acknowledge(newest - 1 - bit, listener) || hasNews;
+    }
+    this.#earlierAcked = acks.peerEarlier | known;
+    if (ahead === 0 || !this.#acknowledge(newest, listener)) {
+      // An ack of a packet that is unknown here must not hide the bits of later ones.
+      if (ahead > 0) this.#earlierAcked = 0;
+      return hasNews;
+    }
+    this.#newestAcked = newest;
+    const sampleMs = Math.max(acks.peerAckAtMs - this.#history[historySlot(newest) * ROW + SENT_AT_MS], 0);
+    if (sampleMs >= 0) {
+      this.roundTrip.add(sampleMs);
+      this.rate.addRoundTrip(sampleMs, nowMs);
+    }
+    this.#judgeLoss(newest - REORDER_TOLERANCE);
+    return true;
+  }
+
+  /** When a packet of messages alone may next be sent; never, if there are none. */
+  bulkDueAtMs(nowMs: number): number {
+    if (this.#unreliable.usedBytes === 0 && this.reliable.backlogBytes === 0) return Number.POSITIVE_INFINITY;
+    const readyAtMs = this.#unreliable.usedBytes > 0 ? nowMs : this.reliable.dueAtMs(this.roundTrip.resendMs);
+    return Math.max(readyAtMs, this.pacer.bulkCreditBytes > 0 ? nowMs : nowMs + PACING_STEP_MS);
+  }
+
+  /** Writes the link header of a packet of state, with the messages that fit in `shareBytes`. */
+  writeRiding(writer: BitWriter, acks: AckRecord, nowMs: number, shareBytes: number): void {
+    writeAcks(writer, acks, nowMs);
+    const endByte = (writer.position >>> 3) + shareBytes;
+    this.reliable.write(writer, endByte, nowMs, Math.min(this.roundTrip.resendMs, RIDE_AGAIN_MS));
+    this.#writeUnreliable(writer, endByte);
+  }
+
+  /** Writes the link header of a packet of messages alone. Neither kind can crowd out the other. */
+  writeBulk(writer: BitWriter, acks: AckRecord, nowMs: number): void {
+    writeAcks(writer, acks, nowMs);
+    const endByte = MAX_PAYLOAD_BYTES - 2;
+    const at = this.#unreliable.peek();
+    const reserved = at >= 0 && this.reliable.packetMask !== 0 ? this.#unreliable.words[at] + PART_HEADER_BYTES + 1 : 0;
+    this.reliable.write(writer, endByte - reserved, nowMs, this.roundTrip.resendMs);
+    this.#writeUnreliable(writer, endByte);
+  }
+
+  /** Records the packet whose header was last written. */
+  markSent(sequence: number, payloadBytes: number, nowMs: number, isBulk: boolean): void {
+    const bytes = payloadBytes + PACKET_OVERHEAD_BYTES;
+    const row = historySlot(sequence) * ROW;
+    this.#history[row + SEQUENCE] = sequence;
+    this.#history[row + SENT_AT_MS] = nowMs;
+    this.#history[row + BYTES] = bytes;
+    this.#history[row + FIRST_SEGMENT] = this.reliable.packetFirst;
+    this.#history[row + SEGMENT_MASK] = this.reliable.packetMask;
+    this.#newestSent = sequence;
+    if (isBulk) this.pacer.bulkCreditBytes -= bytes;
+    else this.pacer.stateCreditBytes = Math.max(this.pacer.stateCreditBytes - bytes, -2 * MAX_PAYLOAD_BYTES);
+  }
+
+  #writeUnreliable(writer: BitWriter, endByte: number): void {
+    writer.writeFlag(false);
+    const queue = this.#unreliable;
+    for (let at = queue.peek(), count = 0; at >= 0 && count < MAX_PARTS; at = queue.peek(), count++) {
+      if ((writer.position >>> 3) + PART_HEADER_BYTES + queue.words[at] > endByte) break;
+      writeUnreliable(writer, queue.bytes, (at + 1) * 4, queue.words[at]);
+      queue.release();
+    }
+    writer.writeFlag(false);
+  }
+
+  #acknowledge(sequence: number, listener: AckListener): boolean {
+    const history = this.#history;
+    const row = historySlot(sequence) * ROW;
+    if (history[row + SEQUENCE] !== sequence || history[row + BYTES] <= 0) return false;
+    this.rate.addDelivered(history[row + BYTES]);
+    history[row + BYTES] = 0;
+    if (history[row + SEGMENT_MASK] !== 0)
+      this.reliable.acknowledge(history[row + FIRST_SEGMENT], history[row + SEGMENT_MASK]);
+    listener.packetAcked(sequence);
+    return true;
+  }
+
+  #judgeLoss(upTo: number): void {
+    for (let sequence = Math.max(this.#judgedUpTo + 1, upTo - SENT_HISTORY); sequence <= upTo; sequence++) {
+      const row = historySlot(sequence) * ROW;
+      if (this.#history[row + SEQUENCE] === sequence)
+        this.loss += ((this.#history[row + BYTES] > 0 ? 1 : 0) - this.loss) / 64;
+    }
+    this.#judgedUpTo = upTo;
+  }
+}

@@ -1,0 +1,130 @@
+// Reliable messages form one stream of bytes, each message behind its length (LEB128). The stream is
+// cut into segments as packets have room, and a segment is resent until a packet that carried it is acked.
+import type { BitWriter } from "../../runtime/bit-writer.ts";
+import { copyBytes } from "../record-queue.ts";
+import { PART_HEADER_BYTES, writeSegment } from "./link-header.ts";
+
+/** How far the stream may run ahead of its first unacked byte. */
+export const WINDOW_BYTES = 65_536;
+export const MAX_SEGMENTS_IN_FLIGHT = 128;
+/** Fits a packet that carries nothing else, whatever its header. */
+const MAX_SEGMENT_BYTES = 1150;
+/** A longer message is not cut into a gap smaller than this. */
+const MIN_SLICE_BYTES = 512;
+const INITIAL_BYTES = 256;
+const ACKED = Number.POSITIVE_INFINITY;
+
+export class ReliableSender {
+  /** The segments in the packet last written: bit n of the mask stands for segment `packetFirst + n`. */
+  packetFirst = 0;
+  packetMask = 0;
+
+  #buffer = new Uint8Array(INITIAL_BYTES);
+  // Stream offsets, in rising order.
+  #bufferStart: number;
+  #ackedEnd: number;
+  #sentEnd: number;
+  #queuedEnd: number;
+  // Segments in flight, in rings indexed by segment number.
+  #oldest = 0;
+  #next = 0;
+  readonly #starts = new Float64Array(MAX_SEGMENTS_IN_FLIGHT);
+  readonly #lengths = new Uint16Array(MAX_SEGMENTS_IN_FLIGHT);
+  readonly #sentAtMs = new Float64Array(MAX_SEGMENTS_IN_FLIGHT);
+
+  constructor(firstOffset = 0) {
+    this.#bufferStart = firstOffset;
+    this.#ackedEnd = firstOffset;
+    this.#sentEnd = firstOffset;
+    this.#queuedEnd = firstOffset;
+  }
+
+  /** What is queued and not yet acked. */
+  get backlogBytes(): number {
+    return this.#queuedEnd - this.#ackedEnd;
+  }
+
+  /** Whether bytes are waiting for acks to make room for them. */
+  get isWindowFull(): boolean {
+    return this.#sentEnd < this.#queuedEnd && this.#unsentBytes() === 0;
+  }
+
+  enqueue(bytes: Uint8Array, start: number, length: number): void {
+    this.#makeRoom(length + 4);
+    let at = this.#queuedEnd - this.#bufferStart;
+    let rest = length;
+    for (; rest >= 128; rest >>>= 7) this.#buffer[at++] = rest | 128;
+    this.#buffer[at++] = rest;
+    copyBytes(bytes, start, this.#buffer, at, length);
+    this.#queuedEnd = this.#bufferStart + at + length;
+  }
+
+  /** When there is next something to write. */
+  dueAtMs(resendMs: number): number {
+    if (this.#unsentBytes() > 0) return Number.NEGATIVE_INFINITY;
+    let earliest = ACKED;
+    for (let id = this.#oldest; id < this.#next; id++) earliest = Math.min(earliest, this.#sentAtMs[slotOf(id)]);
+    return earliest + resendMs;
+  }
+
+  /** Writes overdue segments and then new bytes, without passing byte `endByte` of the packet. */
+  write(writer: BitWriter, endByte: number, nowMs: number, resendMs: number): void {
+    this.packetMask = 0;
+    if (this.backlogBytes === 0) return;
+    for (let id = this.#oldest; id < this.#next; id++) {
+      const slot = slotOf(id);
+      if (nowMs >= this.#sentAtMs[slot] + resendMs && this.#lengths[slot] <= this.#room(writer, endByte, id)) {
+        this.#writeSegment(writer, id, nowMs);
+      }
+    }
+    const unsent = this.#unsentBytes();
+    const length = Math.min(unsent, this.#room(writer, endByte, this.#next), MAX_SEGMENT_BYTES);
+    if (length <= 0 || (length < unsent && length < MIN_SLICE_BYTES)) return;
+    this.#starts[slotOf(this.#next)] = this.#sentEnd;
+    this.#lengths[slotOf(this.#next)] = length;
+    this.#sentEnd += length;
+    this.#writeSegment(writer, this.#next++, nowMs);
+  }
+
+  acknowledge(first: number, mask: number): void {
+    for (let rest = mask; rest !== 0; rest &= rest - 1) {
+      const id = first + 31 - Math.clz32(rest & -rest);
+      if (id >= this.#oldest) this.#sentAtMs[slotOf(id)] = ACKED;
+    }
+    while (this.#oldest < this.#next && this.#sentAtMs[slotOf(this.#oldest)] === ACKED) {
+      this.#ackedEnd += this.#lengths[slotOf(this.#oldest++)];
+    }
+    if (this.backlogBytes > 0) return;
+    this.#bufferStart = this.#ackedEnd;
+    if (this.#buffer.length > 16 * INITIAL_BYTES) this.#buffer = new Uint8Array(16 * INITIAL_BYTES);
+  }
+
+  #unsentBytes(): number {
+    if (this.#next - this.#oldest === MAX_SEGMENTS_IN_FLIGHT) return 0;
+    return Math.min(this.#queuedEnd, this.#ackedEnd + WINDOW_BYTES) - this.#sentEnd;
+  }
+
+  #room(writer: BitWriter, endByte: number, id: number): number {
+    const fitsMask = this.packetMask === 0 || id - this.packetFirst < 32;
+    return fitsMask ? endByte - ((writer.position + 7) >>> 3) - PART_HEADER_BYTES : 0;
+  }
+
+  #writeSegment(writer: BitWriter, id: number, nowMs: number): void {
+    const slot = slotOf(id);
+    writeSegment(writer, this.#starts[slot], this.#buffer, this.#starts[slot] - this.#bufferStart, this.#lengths[slot]);
+    this.#sentAtMs[slot] = nowMs;
+    if (this.packetMask === 0) this.packetFirst = id;
+    this.packetMask |= 1 << (id - this.packetFirst);
+  }
+
+  #makeRoom(extraBytes: number): void {
+    if (this.#queuedEnd - this.#bufferStart + extraBytes <= this.#buffer.length) return;
+    const needed = this.backlogBytes + extraBytes;
+    const buffer = needed * 1.5 > this.#buffer.length ? new Uint8Array(Math.ceil(needed * 1.5)) : this.#buffer;
+    copyBytes(this.#buffer, this.#ackedEnd - this.#bufferStart, buffer, 0, this.backlogBytes);
+    this.#buffer = buffer;
+    this.#bufferStart = this.#ackedEnd;
+  }
+}
+
+const slotOf = (segment: number): number => segment & (MAX_SEGMENTS_IN_FLIGHT - 1);

@@ -1,0 +1,15 @@
+/** Changes whenever anything in docs/wire-format.md does. */
+export const WIRE_VERSION = 1;
+/** netcode's protocol id: "Tickwir" in little-endian order, then the wire version. */
+export const PROTOCOL_ID = 0x7269776b636954n | (BigInt(WIRE_VERSION) << 56n);
+
+export const MAX_DATAGRAM_BYTES = 1200;
+/** What is left beside netcode's prefix, longest sequence number and tag. */
+export const MAX_PAYLOAD_BYTES = MAX_DATAGRAM_BYTES - 1 - 8 - 16;
+/** What IPv4, UDP and netcode usually add to a payload, for pacing. */
+export const PACKET_OVERHEAD_BYTES = 20 + 8 + 19;
+
+/** Where sealed datagrams go. The bytes are valid only during the call. */
+export interface DatagramSink {
+  send(datagram: Uint8Array, port: number, address: string): void;
+}
