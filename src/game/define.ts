@@ -1,6 +1,6 @@
 import type { Entity } from "../runtime/entity.ts";
 import { type Messages, type MessageType, Schema } from "../runtime/schema.ts";
-import type { Game, RoomDefinition, RoomType } from "./definition.ts";
+import type { Game, RoomDefinition, RoomType, RoomTypes } from "./definition.ts";
 import { resolveSettings } from "./settings.ts";
 
 export const asyncHookMessage = (hook: string): string =>
@@ -87,16 +87,16 @@ export function defineRoom<
   Data = undefined,
   ClientData = undefined,
   World = undefined,
->(definition: RoomDefinition<Types, Input, Avatar, Options, Admission, Data, ClientData, World>): RoomType {
+>(definition: RoomDefinition<Types, Input, Avatar, Options, Admission, Data, ClientData, World>): RoomType<Types> {
   const erased = definition as unknown as RoomDefinition;
   checkKeys("defineRoom", erased, [...OTHER_KEYS, ...HOOKS, ...HOOK_TABLES]);
   checkMessages(erased);
   checkHooks(erased);
   resolveSettings(erased);
-  return { schema: erased.schema, $definition: erased };
+  return { schema: definition.schema, $definition: erased };
 }
 
-export function defineGame(game: Game): Game {
+export function defineGame<Rooms extends RoomTypes>(game: Game<Rooms>): Game<Rooms> {
   checkKeys("defineGame", game, ["rooms", "services"]);
   checkKeys("services", game.services ?? {}, ["setup", "authenticate", "calls", "routes"]);
   const rooms = Object.entries(game.rooms ?? {});

@@ -135,14 +135,16 @@ export interface RoomDefinition<
 }
 
 /** A room type, from `defineRoom`. */
-export interface RoomType {
-  readonly schema: Schema;
+export interface RoomType<Types extends Messages = Messages> {
+  readonly schema: Schema<Types>;
   /** @internal */
   readonly $definition: RoomDefinition;
 }
 
-export interface Game {
+export type RoomTypes = Readonly<Record<string, RoomType>>;
+
+export interface Game<Rooms extends RoomTypes = RoomTypes> {
   /** By the name that clients join. */
-  readonly rooms: Readonly<Record<string, RoomType>>;
+  readonly rooms: Rooms;
   readonly services?: Services;
 }

@@ -35,6 +35,7 @@ export const ReceiveCounter = counterIndexes([
   "bytes",
   "connections",
   "timeouts",
+  "sendFailures",
   ...DROP_REASONS,
 ]);
 

@@ -2,6 +2,7 @@
 import type { BitReader } from "../runtime/bit-reader.ts";
 import type { BitWriter } from "../runtime/bit-writer.ts";
 import { TUNING_BITS_PER_FIELD } from "../runtime/differences.ts";
+import { MAX_ENTITIES } from "../runtime/entity.ts";
 import type { EntityType } from "../runtime/schema.ts";
 import { expandFrom, lowBits } from "./sequence.ts";
 import { readText, writeText } from "./text.ts";
@@ -12,6 +13,8 @@ const AGE_BITS = 6;
 const SHORT_FRAME_BITS = 8;
 const GAP_ORDER_BITS = 4;
 export const NO_TEAM = 255;
+/** An index can have several slots while those of its earlier entities are still leaving. */
+export const MAX_VIEW_SLOTS = 4 * MAX_ENTITIES;
 
 export const DownstreamBody = { Snapshot: 0, Goodbye: 1, Nothing: 2 } as const;
 

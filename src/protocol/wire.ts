@@ -3,6 +3,9 @@ export const WIRE_VERSION = 1;
 /** netcode's protocol id: "Tickwir" in little-endian order, then the wire version. */
 export const PROTOCOL_ID = 0x7269776b636954n | (BigInt(WIRE_VERSION) << 56n);
 
+/** Of the lobby's WebSocket, on the HTTP port. */
+export const LOBBY_PATH = "/lobby";
+
 export const MAX_DATAGRAM_BYTES = 1200;
 /** What is left beside netcode's prefix, longest sequence number and tag. */
 export const MAX_PAYLOAD_BYTES = MAX_DATAGRAM_BYTES - 1 - 8 - 16;

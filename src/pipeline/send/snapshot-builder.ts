@@ -3,6 +3,7 @@ import { Marks } from "../../protocol/marks.ts";
 import {
   gapOrderFor,
   MAX_BASELINE_AGE,
+  MAX_VIEW_SLOTS,
   maxGapBits,
   RecordKind,
   recordKindBits,
@@ -18,8 +19,6 @@ import { PacketKind, SlotState, type View } from "./view.ts";
 import type { Viewer } from "./viewer.ts";
 import type { World } from "./world.ts";
 
-/** An entity can have a second slot while the one of its predecessor at that index is still leaving. */
-const MAX_SLOTS = 4 * MAX_ENTITIES;
 const FIRST = 1e30;
 const UNCHOSEN = -1;
 /** In a room with no view radius, the distance that stands in for it. */
@@ -40,12 +39,12 @@ export class SnapshotBuilder {
   isStarving = false;
 
   readonly #cache: EncodeCache;
-  readonly #heap = new PriorityHeap(MAX_SLOTS);
+  readonly #heap = new PriorityHeap(MAX_VIEW_SLOTS);
   // By record.
-  readonly #slots = new Int32Array(MAX_SLOTS + 1);
-  readonly #kinds = new Int8Array(MAX_SLOTS);
-  readonly #lengths = new Int32Array(MAX_SLOTS);
-  readonly #data = new Int32Array(MAX_SLOTS);
+  readonly #slots = new Int32Array(MAX_VIEW_SLOTS + 1);
+  readonly #kinds = new Int8Array(MAX_VIEW_SLOTS);
+  readonly #lengths = new Int32Array(MAX_VIEW_SLOTS);
+  readonly #data = new Int32Array(MAX_VIEW_SLOTS);
   /** The types whose tuning has been counted, or written. */
   readonly #tunedTypes = new Marks(MAX_ENTITIES);
 

@@ -1,0 +1,85 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { Command, InvalidArgumentError } from "commander";
+import { lobbyUrl } from "../client/lobby-calls.ts";
+import { StartError } from "../server/errors.ts";
+import { loadGame } from "../server/load-game.ts";
+import type { Bot, BotReport } from "../testing/bots.ts";
+import { onStopSignal } from "./signals.ts";
+
+interface Flags extends Record<"count" | "seconds" | "lag" | "jitter" | "loss", number> {
+  readonly game: string;
+  readonly behaviours?: string;
+  readonly url: string;
+  readonly room?: string;
+  readonly credential: string;
+  readonly json?: boolean;
+}
+
+const numberIn =
+  (min: number, max: number, kind = "number") =>
+  (text: string): number => {
+    const value = text.trim() === "" ? Number.NaN : Number(text);
+    if (value >= min && value <= max && (kind === "number" || Number.isInteger(value))) return value;
+    throw new InvalidArgumentError(`It must be a ${kind} from ${min} to ${max}.`);
+  };
+
+function url(text: string): string {
+  try {
+    lobbyUrl(text);
+    return text;
+  } catch {
+    throw new InvalidArgumentError("It must be a URL such as http://127.0.0.1:8080.");
+  }
+}
+
+export const botsCommand = (): Command =>
+  new Command("bots")
+    .description("play a running server with real clients over real UDP")
+    .option("--game <path>", "the module that exports the game", "game.ts")
+    .option("--behaviours <path>", "a module that exports a bot for each room type; without one, controls are random")
+    .option("--url <url>", "the server", url, "http://127.0.0.1:8080")
+    .option("--room <type>", "the room type (default: the game's first)")
+    .option("--count <bots>", "how many", numberIn(1, 20_000, "whole number"), 10)
+    .option("--seconds <seconds>", "how long they play, once all have joined", numberIn(0, 86_400), 10)
+    .option("--lag <ms>", "added round trip", numberIn(0, 10_000), 0)
+    .option("--jitter <ms>", "how far the round trip varies, either way", numberIn(0, 10_000), 0)
+    .option("--loss <percent>", "of packets in each direction", numberIn(0, 100), 0)
+    .option("--credential <text>", "passed to the game's authenticate", "")
+    .option("--json", "print the result as JSON")
+    .action(run);
+
+async function loadBehaviours(path: string | undefined): Promise<Record<string, Bot | undefined>> {
+  if (path === undefined) return {};
+  if (!existsSync(path)) throw new StartError(`there are no behaviours at ${resolve(path)}`);
+  return (await import(resolve(path))).default ?? {};
+}
+
+async function run(flags: Flags): Promise<void> {
+  const { rooms } = await loadGame(resolve(flags.game));
+  const roomName = flags.room ?? Object.keys(rooms)[0];
+  if (!Object.hasOwn(rooms, roomName)) {
+    throw new StartError(`there is no room type "${roomName}". The game has: ${Object.keys(rooms).join(", ")}`);
+  }
+  const { BotSwarm } = await import("../testing/bots.ts");
+  const swarm = new BotSwarm({
+    ...flags,
+    roomName,
+    roomType: rooms[roomName],
+    bot: (await loadBehaviours(flags.behaviours))[roomName],
+    link: { lagMs: flags.lag, jitterMs: flags.jitter, lossPercent: flags.loss },
+  });
+  const report = await swarm.play(new Promise((resolve) => onStopSignal(() => resolve())));
+  for (const [fault, count] of swarm.faults) console.error(`error: ${count} of ${flags.count} bots ${fault}`);
+  print(report, flags.json === true);
+  if (report.connected < flags.count || report.dropped + report.desyncs > 0) process.exitCode = 1;
+}
+
+function print(report: BotReport, asJson: boolean): void {
+  const rounded = Object.entries(report).map(([key, value]) => [key, Math.round(value * 10) / 10] as const);
+  console.log(
+    asJson
+      ? JSON.stringify(Object.fromEntries(rounded))
+      : rounded.map(([key, value]) => `${key.padEnd(20)}${value}`).join("\n"),
+  );
+}

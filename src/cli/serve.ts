@@ -1,0 +1,43 @@
+import { Command } from "commander";
+import { StartError } from "../server/errors.ts";
+import { logError, logInfo } from "../server/log.ts";
+import { serve } from "../server/server.ts";
+import { gatherSettings } from "../server/setting-sources.ts";
+import { kebabCase, SETTING_NAMES, SETTINGS } from "../server/settings.ts";
+import { onStopSignal } from "./signals.ts";
+
+type Flags = Record<string, string | undefined> & { readonly game: string };
+
+export function serveCommand(): Command {
+  const command = new Command("serve")
+    .description("serve a game")
+    .option("--game <path>", "the module that exports the game", "game.ts")
+    .option("--config <path>", "a TOML file with any of the settings below")
+    .option("--json", "print the server's addresses as JSON");
+  for (const name of SETTING_NAMES) {
+    const fallback = SETTINGS[name].parse(undefined);
+    command.option(
+      `--${kebabCase(name)} <value>`,
+      `${SETTINGS[name].description}${fallback === undefined ? "" : ` (default: ${fallback})`}`,
+    );
+  }
+  return command.action(run);
+}
+
+async function run(flags: Flags): Promise<void> {
+  const server = await serve({ ...gatherSettings(flags, process.env), game: flags.game });
+  process.on("unhandledRejection", (error) => logError("a promise in a service", error));
+  onStopSignal((count) => {
+    if (count > 2) process.exit(1);
+    logInfo(
+      count === 1 ? "stopping once the matches have ended. Press Ctrl-C again to end them now" : "ending the matches",
+    );
+    server.stop(count === 1 ? {} : { drainSeconds: 0 }).catch(() => {});
+  });
+  const { url, adminUrl, udpPort, sendPath } = server;
+  if (flags.json) console.log(JSON.stringify({ url, adminUrl, udpPort, sendPath }));
+  else console.log(`Tickwire is serving at ${url} (UDP port ${udpPort}; metrics at ${adminUrl}/metrics)`);
+  await server.stopped.catch((error: Error) => {
+    throw new StartError(error.message);
+  });
+}

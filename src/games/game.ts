@@ -1,0 +1,6 @@
+// The examples that `bun run server` serves.
+import { defineGame } from "tickwire";
+import { arena } from "./arena/room.ts";
+import { cards } from "./cards/room.ts";
+
+export default defineGame({ rooms: { arena, cards } });

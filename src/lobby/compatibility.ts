@@ -1,0 +1,34 @@
+// Whether a client's join was made with the room's schema, and what its options are.
+import type { Join } from "../../gen/tickwire/lobby_pb.ts";
+import { Refusal } from "../game/refusal.ts";
+import { MessageScratch } from "../protocol/messages.ts";
+import { BitReader } from "../runtime/bit-reader.ts";
+import type { JoinOptionsType, Schema } from "../runtime/schema.ts";
+
+const MAX_NAMED_DIFFERENCES = 8;
+
+export function requireSameSchema(join: Join, roomType: string, schema: Schema): void {
+  if (join.fingerprint === schema.fingerprint) return;
+  const theirs = new Map(Object.entries(join.messageFingerprints));
+  const differences: string[] = [];
+  for (const { name, fingerprint } of Object.values(schema.messages)) {
+    if (!theirs.has(name)) differences.push(`the client lacks ${name}`);
+    else if (theirs.get(name) !== fingerprint) differences.push(`${name} differs`);
+    theirs.delete(name);
+  }
+  for (const name of theirs.keys()) differences.push(`the server lacks ${name}`);
+  const named = differences.slice(0, MAX_NAMED_DIFFERENCES).join(", ") || "the fingerprints differ";
+  throw new Refusal("update-required", `the client's schema is not that of the ${roomType} room: ${named}`);
+}
+
+export function unpackOptions(join: Join, type: JoinOptionsType | undefined): unknown {
+  if (!type) return undefined;
+  const packed = Object.hasOwn(join.options, type.name) ? join.options[type.name] : new Uint8Array(0);
+  const storage = new Uint8Array(packed.length + 12);
+  storage.set(packed);
+  const options = new MessageScratch().decode(new BitReader(storage).open(0, packed.length), type, {
+    resolve: () => undefined,
+  });
+  if (options === undefined) throw new Refusal("bad-request", `the join's options are not a valid ${type.name}`);
+  return options;
+}

@@ -1,0 +1,77 @@
+// The main thread's way to the rooms, wherever the stages run.
+import type { Game } from "../game/definition.ts";
+import { type PipelineConfig, schemasOf } from "../pipeline/config.ts";
+import { errorOf, type RoomSummary, type SeatAnswer, type SeatRequest } from "../pipeline/control.ts";
+import { RoomLayout } from "../pipeline/frames.ts";
+import type { Allocate } from "../pipeline/memory.ts";
+import type { SendStage } from "../pipeline/send/send-stage.ts";
+import type { TickStage } from "../pipeline/tick/tick-stage.ts";
+
+/** Some of a stage's methods, which give promises if the stage is on another thread. */
+export type Reachable<Stage, Names extends keyof Stage> = {
+  [Name in Names]: Stage[Name] extends (...args: infer Args) => infer Result
+    ? (...args: Args) => Result | Promise<Awaited<Result>>
+    : never;
+};
+
+export interface Stages {
+  readonly tick: Reachable<TickStage, "addRoomMemory" | "reserve" | "listRooms" | "roomTypeOf" | "tell">;
+  readonly senders: readonly Reachable<SendStage, "addRoomMemory">[];
+  readonly allocate: Allocate;
+}
+
+export class RoomBroker {
+  readonly #game: Game;
+  readonly #stages: Stages;
+  readonly #layouts: RoomLayout[];
+  /** By room type. Joins that race share one new memory. */
+  readonly #growing = new Map<number, Promise<unknown>>();
+  #nextMemoryId = 0;
+
+  constructor(game: Game, config: PipelineConfig, stages: Stages) {
+    const schemas = schemasOf(game);
+    this.#game = game;
+    this.#stages = stages;
+    this.#layouts = config.rooms.map((spec, index) => new RoomLayout(spec, schemas[index]));
+  }
+
+  async reserve(request: SeatRequest): Promise<Exclude<SeatAnswer, { kind: "needs-memory" }>> {
+    const { roomType } = request;
+    for (;;) {
+      const answer = await this.#stages.tick.reserve(request);
+      if (answer.kind !== "needs-memory") return answer;
+      if (!this.#growing.has(roomType)) {
+        this.#growing.set(
+          roomType,
+          this.#addMemory(roomType).finally(() => this.#growing.delete(roomType)),
+        );
+      }
+      await this.#growing.get(roomType);
+    }
+  }
+
+  async list(roomType: number): Promise<RoomSummary[]> {
+    return this.#stages.tick.listRooms(roomType);
+  }
+
+  async roomTypeOf(roomId: string): Promise<number | undefined> {
+    return this.#stages.tick.roomTypeOf(roomId);
+  }
+
+  /** A function cannot cross threads, so it goes by the name that it has in each room type. */
+  async tell(roomId: string, command: unknown, args: unknown): Promise<unknown> {
+    const names = Object.values(this.#game.rooms).map(
+      ({ $definition }) => Object.entries($definition.commands ?? {}).find(([, other]) => other === command)?.[0],
+    );
+    const outcome = await this.#stages.tick.tell(roomId, names, structuredClone(args));
+    if ("fault" in outcome) throw errorOf(outcome.fault);
+    return outcome.value;
+  }
+
+  async #addMemory(roomType: number): Promise<void> {
+    const { tick, senders, allocate } = this.#stages;
+    const memory = { id: this.#nextMemoryId++, roomType, buffer: allocate(this.#layouts[roomType].memoryBytes) };
+    await Promise.all(senders.map((sender) => sender.addRoomMemory(memory)));
+    await tick.addRoomMemory(memory);
+  }
+}

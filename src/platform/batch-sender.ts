@@ -1,0 +1,79 @@
+import { type DatagramSink, MAX_DATAGRAM_BYTES } from "../protocol/wire.ts";
+
+const BATCH_DATAGRAMS = 32;
+
+/** Datagram, port and address, for each in turn. */
+export type Batch = (Uint8Array | number | string)[];
+
+export interface BatchSocket {
+  /** Gives how many were sent. */
+  sendMany(batch: Batch): number;
+}
+
+export interface BufferedSink extends DatagramSink {
+  /** Gives how many datagrams have been given up since the last call. */
+  flush(): number;
+}
+
+/** Gathers datagrams for `sendMany`. */
+export class BatchSender implements BufferedSink {
+  readonly #socket: BatchSocket;
+  readonly #storage = new Uint8Array(BATCH_DATAGRAMS * MAX_DATAGRAM_BYTES);
+  /** A view for each place and length, and an array for each count, since making either allocates. */
+  readonly #views = new Array<Uint8Array | undefined>(BATCH_DATAGRAMS * (MAX_DATAGRAM_BYTES + 1)).fill(undefined);
+  readonly #batches: Batch[] = Array.from({ length: BATCH_DATAGRAMS + 1 }, (_, count) => new Array(count * 3).fill(""));
+  #count = 0;
+  #failures = 0;
+
+  constructor(socket: BatchSocket) {
+    this.#socket = socket;
+  }
+
+  send(datagram: Uint8Array, port: number, address: string): void {
+    const place = this.#count++;
+    const start = place * MAX_DATAGRAM_BYTES;
+    const key = datagram.length * BATCH_DATAGRAMS + place;
+    const full = this.#batches[BATCH_DATAGRAMS];
+    this.#storage.set(datagram, start);
+    this.#views[key] ??= this.#storage.subarray(start, start + datagram.length);
+    full[place * 3] = this.#views[key];
+    full[place * 3 + 1] = port;
+    full[place * 3 + 2] = address;
+    if (this.#count === BATCH_DATAGRAMS) this.#sendGathered();
+  }
+
+  flush(): number {
+    this.#sendGathered();
+    const failures = this.#failures;
+    this.#failures = 0;
+    return failures;
+  }
+
+  /**
+   * A short count can be an earlier datagram's ICMP error and not a full buffer, so the batch is always
+   * resumed. A datagram that is refused twice in a row is given up, and costs the others nothing.
+   */
+  #sendGathered(): void {
+    const full = this.#batches[BATCH_DATAGRAMS];
+    for (let first = 0, refusals = 0; first < this.#count; ) {
+      const batch = this.#batches[this.#count - first];
+      if (batch !== full) for (let i = 0; i < batch.length; i++) batch[i] = full[first * 3 + i];
+      const sent = this.#trySend(batch);
+      first += sent;
+      refusals = sent > 0 ? 0 : refusals + 1;
+      if (refusals < 2) continue;
+      this.#failures++;
+      first++;
+      refusals = 0;
+    }
+    this.#count = 0;
+  }
+
+  #trySend(batch: Batch): number {
+    try {
+      return this.#socket.sendMany(batch);
+    } catch {
+      return 0;
+    }
+  }
+}

@@ -1,0 +1,50 @@
+// The server's UDP socket on Bun.
+import type { Endpoint } from "../protocol/netcode/endpoints.ts";
+import type { BatchSocket } from "./batch-sender.ts";
+import { duplicateDescriptor, ignoreIcmpErrors, SOCKET_BUFFER_BYTES, sizeBuffers } from "./socket-options.ts";
+
+export interface UdpSocket extends BatchSocket {
+  readonly port: number;
+  /** Undocumented, so it may be missing. */
+  readonly fd: number | undefined;
+  close(): void;
+}
+
+export type DatagramHandler = (datagram: Uint8Array, port: number, address: string) => void;
+
+/** Without an error handler, an ICMP "port unreachable" is an uncaught exception. */
+const ignore = (): void => {};
+
+export async function bindUdp({ address, port }: Endpoint, receive: DatagramHandler): Promise<UdpSocket> {
+  const socket = await Bun.udpSocket({
+    hostname: address,
+    port,
+    binaryType: "uint8array",
+    socket: {
+      data: (_socket, datagram, fromPort, fromAddress) => receive(datagram, fromPort, fromAddress),
+      error: ignore,
+    },
+  });
+  return socket as unknown as UdpSocket;
+}
+
+/** Gives warnings for the operator. */
+export function tuneUdp({ fd }: UdpSocket): string[] {
+  if (fd === undefined) return ["this version of Bun does not let the UDP buffers be sized"];
+  ignoreIcmpErrors(fd);
+  return sizeBuffers(fd, SOCKET_BUFFER_BYTES);
+}
+
+/**
+ * A second socket on another thread's descriptor, so that replies leave from the port that clients know.
+ * Its thread must never return to its event loop, or it would take half of the incoming datagrams.
+ */
+export async function adoptUdp(fd: number): Promise<UdpSocket | undefined> {
+  const copy = duplicateDescriptor(fd);
+  if (copy === undefined) return undefined;
+  const options = { fd: copy, socket: { data: ignore, error: ignore } };
+  const socket = await Bun.udpSocket(options).catch(ignore);
+  // Adopting sets the socket's options afresh.
+  ignoreIcmpErrors(fd);
+  return socket as unknown as UdpSocket | undefined;
+}

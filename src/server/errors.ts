@@ -1,0 +1,22 @@
+/** A fault whose message says all that the operator needs, so it is shown as one line and without a stack. */
+export class StartError extends Error {
+  override readonly name = "StartError";
+}
+
+export function bindError(
+  error: unknown,
+  protocol: "UDP" | "TCP",
+  host: string,
+  port: number,
+  flag: string,
+): StartError {
+  const text = `${(error as { code?: string }).code} ${(error as Error).message}`;
+  const cause = /EADDRNOTAVAIL/.test(text)
+    ? "this machine has no such address. Choose another --host"
+    : /EACCES/.test(text)
+      ? `permission was denied. Choose another ${flag}`
+      : /EADDRINUSE/.test(text)
+        ? `it is in use. Stop what has it, or choose another ${flag}`
+        : (error as Error).message;
+  return new StartError(`cannot listen on ${protocol} port ${port} of ${host}: ${cause}`);
+}

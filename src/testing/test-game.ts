@@ -1,0 +1,186 @@
+// The kit with which a game is tested: the real server and real clients, on a simulated network and clock.
+import { type JoinOptions, Lobby } from "../client/lobby.ts";
+import type { ClientRoom, InputOf } from "../client/room.ts";
+import type { Game, RoomTypes } from "../game/definition.ts";
+import type { Client, Room } from "../game/room.ts";
+import type { ServiceContext } from "../game/services.ts";
+import type { Limits } from "../pipeline/config.ts";
+import { seededRandom } from "../runtime/random.ts";
+import type { Messages } from "../runtime/schema.ts";
+import { impaired } from "./impaired-platform.ts";
+import { checkQuality, type LinkQuality } from "./link-model.ts";
+import { SimulatedServer } from "./simulated-server.ts";
+import { SimulatedTime } from "./simulated-time.ts";
+
+export interface TestOptions {
+  /** The same seed gives the same run: packet loss, room ids and `room.random`. The default is 1. */
+  readonly seed?: number;
+  /** For clients that are given none of their own. */
+  readonly link?: LinkQuality;
+  readonly limits?: Partial<Limits>;
+  readonly dataDir?: string;
+  /** Gets what the server would log as an error. Without this, such an error fails the test. */
+  readonly onError?: (error: unknown, where: string) => void;
+  /** @internal Where counters and the clock start. */
+  readonly $start?: { readonly counter?: number; readonly timeMs?: number };
+}
+
+export interface TestJoinOptions<Types extends Messages> extends Pick<JoinOptions<Types>, "options"> {
+  readonly name?: string;
+  readonly credential?: string;
+  /** At most one of these three. */
+  readonly key?: string;
+  readonly roomId?: string;
+  readonly create?: boolean;
+  readonly link?: LinkQuality;
+}
+
+/** A real client. Awaiting its `request`, `checkState` or `leave` runs time for as long as that takes. */
+export interface TestClient<Types extends Messages = Messages> extends ClientRoom<Types> {
+  readonly playerId: string;
+  /** Assign it to change the link from now on. */
+  link: LinkQuality;
+  /** Keeps these controls pressed on every tick, until the next call. Undefined sends no more inputs. */
+  hold(controls: InputOf<Types> | undefined): void;
+}
+
+type TypesOf<Rooms extends RoomTypes, Name extends keyof Rooms> = Rooms[Name]["schema"]["messages"];
+
+export class TestGame<Rooms extends RoomTypes = RoomTypes> {
+  /** @internal */
+  readonly $server: SimulatedServer;
+  /** @internal */
+  readonly $time: SimulatedTime;
+  readonly #random: () => number;
+  readonly #link: LinkQuality;
+
+  /** @internal */
+  constructor(server: SimulatedServer, time: SimulatedTime, random: () => number, link: LinkQuality) {
+    this.$server = server;
+    this.$time = time;
+    this.#random = random;
+    this.#link = link;
+  }
+
+  get nowMs(): number {
+    return this.$time.nowMs();
+  }
+
+  /** Runs time until the client holds every entity in view. Rejects as a real join does. */
+  async join<Name extends keyof Rooms & string>(
+    roomType: Name,
+    how: TestJoinOptions<TypesOf<Rooms, Name>> = {},
+  ): Promise<TestClient<TypesOf<Rooms, Name>>> {
+    const client = await this.$time.drive(this.$connect(roomType, how as TestJoinOptions<Messages>));
+    await this.$time.drive(client.ready);
+    return client as unknown as TestClient<TypesOf<Rooms, Name>>;
+  }
+
+  advance(durationMs: number): Promise<void> {
+    return this.$time.advance(durationMs);
+  }
+
+  /** Runs time until the condition is true, or the promise settles. */
+  async until<Result = void>(
+    goal: (() => unknown) | Promise<Result>,
+    { timeoutMs = 30_000 }: { readonly timeoutMs?: number } = {},
+  ): Promise<Result> {
+    const endMs = this.nowMs + timeoutMs;
+    const overdue = (): Error => new Error(`that did not happen in ${timeoutMs} ms of simulated time`);
+    if (typeof goal !== "function") {
+      const timeout = Promise.withResolvers<never>();
+      return this.$time
+        .drive(Promise.race([goal, timeout.promise]))
+        .finally(this.$time.after(timeoutMs, () => timeout.reject(overdue())));
+    }
+    while (!goal()) {
+      if (this.nowMs >= endMs) throw overdue();
+      await this.advance(5);
+    }
+    return undefined as Result;
+  }
+
+  /** The server's side of a client's room, to set a scene or look behind it. Changes go out when time next runs. */
+  roomOf(client: Pick<ClientRoom, "id">): Room {
+    const { tick } = this.$server.pipeline;
+    const room = tick.roomOf(client.id);
+    if (!room) throw new Error(`room ${client.id} has closed`);
+    tick.nudge(client.id);
+    return room;
+  }
+
+  /** The server's side of a client. */
+  clientOf(client: Pick<TestClient, "id" | "playerId">): Client {
+    const seated = this.roomOf(client).clients.find(({ playerId }) => playerId === client.playerId);
+    if (!seated) throw new Error(`${client.playerId} is not in room ${client.id}`);
+    return seated;
+  }
+
+  /** Runs one of a room's commands, as a service would. */
+  readonly tell: ServiceContext["tell"] = (...args) =>
+    this.$time.drive(this.$server.pipeline.lobby.context.tell(...args));
+
+  /** Does what the first Ctrl-C does: refuses joins, and asks every room to finish. */
+  drain(): void {
+    this.$server.pipeline.tick.drain();
+  }
+
+  /** @internal Joins without running time. */
+  async $connect(roomType: string, how: TestJoinOptions<Messages>): Promise<TestClient> {
+    const { rooms } = this.$server.game;
+    const { schema } = rooms[roomType] ?? Object.values(rooms)[0];
+    const state = { link: checkQuality(how.link ?? this.#link) };
+    const platform = impaired(this.$server.newHost(), () => state.link, this.#random);
+    const lobby = await Lobby.$connect("http://simulated", { ...how, schema }, platform);
+    const room = await (how.roomId !== undefined
+      ? lobby.joinById(how.roomId, how)
+      : lobby[how.create ? "create" : "join"](roomType, how));
+    return Object.defineProperty(this.#equip(room, lobby.playerId), "link", {
+      get: () => state.link,
+      set: (link: LinkQuality) => {
+        state.link = checkQuality(link);
+      },
+    }) as TestClient;
+  }
+
+  #equip(room: ClientRoom, playerId: string): Omit<TestClient, "link"> {
+    const time = this.$time;
+    const driven =
+      <Args extends unknown[], Result>(method: (...args: Args) => Promise<Result>) =>
+      (...args: Args): Promise<Result> =>
+        time.drive(method.apply(room, args));
+    let release = (): void => {};
+    const hold = (controls: InputOf<Messages> | undefined): void => {
+      release();
+      if (controls === undefined || !room.isOpen) return;
+      room.update(controls);
+      release = time.after(1000 / room.tickRate, () => hold(controls));
+    };
+    const { request, checkState, leave } = room;
+    return Object.assign(room, {
+      playerId,
+      hold,
+      request: driven(request),
+      checkState: driven(checkState),
+      leave: driven(leave),
+    });
+  }
+}
+
+/** Starts a game with no clients. It holds no socket, thread or timer, so there is nothing to close. */
+export async function testGame<Rooms extends RoomTypes>(
+  game: Game<Rooms>,
+  options: TestOptions = {},
+): Promise<TestGame<Rooms>> {
+  const { seed = 1, link = {}, limits, dataDir = "data", onError, $start } = options;
+  const time = new SimulatedTime($start?.timeMs);
+  const report = (where: string, error: unknown): void => {
+    if (onError) onError(error, where);
+    else time.fail(new Error(`${where} failed: ${error instanceof Error ? error.message : error}`, { cause: error }));
+  };
+  const overrides = { ...limits, firstCounter: $start?.counter ?? 0 };
+  // The server and the network draw apart, so that a worse link deals the same cards.
+  const random = seededRandom([seed, 1, 0, 0]);
+  const server = await SimulatedServer.start({ game, overrides, random, report, dataDir, warn: () => {} }, time);
+  return new TestGame(server, time, seededRandom([seed, 2, 0, 0]), checkQuality(link));
+}

@@ -1,0 +1,79 @@
+// The receive worker: it owns the socket, and gives each datagram to its stage.
+import { expose } from "comlink";
+import { ReceiveCounter } from "../src/pipeline/counters.ts";
+import { DatagramRingReader } from "../src/pipeline/datagram-ring.ts";
+import { ReceiveStage, SWEEP_MS } from "../src/pipeline/receive/receive-stage.ts";
+import type { Secrets } from "../src/pipeline/seat-claim.ts";
+import { BatchSender } from "../src/platform/batch-sender.ts";
+import { bindUdp, tuneUdp, type UdpSocket } from "../src/platform/bun-udp.ts";
+import { createSodiumCipher } from "../src/platform/sodium-cipher.ts";
+import type { Endpoint } from "../src/protocol/netcode/endpoints.ts";
+import type { Schema } from "../src/runtime/schema.ts";
+import { Doorbell } from "../src/shm/doorbell.ts";
+import { sharedClock } from "./clock.ts";
+import { controlPort, crash, type WorkerSetup } from "./start-up.ts";
+
+export interface Listening {
+  readonly port: number;
+  readonly fd: number | undefined;
+  readonly warnings: readonly string[];
+}
+
+export class ReceiveWorker {
+  readonly #schemas: readonly Schema[];
+  #socket: UdpSocket | undefined;
+
+  constructor(schemas: readonly Schema[]) {
+    this.#schemas = schemas;
+  }
+
+  async start({ config, memory, originMs }: WorkerSetup, secrets: Secrets, endpoint: Endpoint): Promise<Listening> {
+    const clock = sharedClock(originMs);
+    const counters = new Float64Array(memory.receive.counters);
+    const sender = new BatchSender({ sendMany: (batch) => this.#socket?.sendMany(batch) ?? 0 });
+    const flush = (): void => {
+      counters[ReceiveCounter.sendFailures] += sender.flush();
+    };
+    const send = (datagram: Uint8Array, port: number, address: string): void => {
+      sender.send(datagram, port, address);
+      flush();
+    };
+    const cipher = await createSodiumCipher();
+    const stage = new ReceiveStage({ config, schemas: this.#schemas, memory, secrets, clock, cipher, sink: { send } });
+    const socket = await bindUdp(endpoint, (datagram, port, address) => {
+      // Bun would hand this to the socket's error handler, which ignores what it gets.
+      try {
+        stage.handleDatagram(datagram, port, address);
+      } catch (error) {
+        crash(error);
+      }
+    });
+    this.#socket = socket;
+    setInterval(() => {
+      stage.sweep();
+      counters[ReceiveCounter.heartbeatMs] = clock.nowMs();
+    }, SWEEP_MS);
+
+    const doorbell = new Doorbell(memory.receive.doorbell);
+    const rings = memory.senders.map(({ datagrams }) => new DatagramRingReader(datagrams));
+    const forward = async (): Promise<void> => {
+      while (this.#socket) {
+        const { ticket } = doorbell;
+        for (const ring of rings) ring.forward(sender);
+        flush();
+        await (doorbell.waitAsync(ticket, Number.POSITIVE_INFINITY) ?? new Promise(setImmediate));
+      }
+    };
+    forward().catch(crash);
+    return { port: socket.port, fd: socket.fd, warnings: tuneUdp(socket) };
+  }
+
+  stop(): void {
+    this.#socket?.close();
+    this.#socket = undefined;
+  }
+}
+
+export async function runReceive(schemas: readonly Schema[]): Promise<void> {
+  expose(new ReceiveWorker(schemas), await controlPort());
+}

@@ -1,0 +1,55 @@
+// The tick worker: it sleeps until a room is due, and serves the main thread's calls in between.
+import { expose, proxy, type Remote } from "comlink";
+import type { Game } from "../src/game/definition.ts";
+import type { Clock } from "../src/pipeline/config.ts";
+import type { TickHost } from "../src/pipeline/control.ts";
+import { TickCounter } from "../src/pipeline/counters.ts";
+import type { PipelineMemory } from "../src/pipeline/memory.ts";
+import { TickStage } from "../src/pipeline/tick/tick-stage.ts";
+import { Doorbell } from "../src/shm/doorbell.ts";
+import { sharedClock } from "./clock.ts";
+import { controlPort, crash, HEARTBEAT_MS, type WorkerSetup } from "./start-up.ts";
+
+export type MainThread = Omit<TickHost, "randomWord">;
+
+export class TickWorker {
+  readonly #game: Game;
+
+  constructor(game: Game) {
+    this.#game = game;
+  }
+
+  /** Gives the stage, for the main thread to call. */
+  async start({ config, memory, originMs }: WorkerSetup, main: Remote<MainThread>): Promise<TickStage> {
+    const clock = sharedClock(originMs);
+    const host: TickHost = {
+      callService: (name, args) => main.callService(name, args),
+      warn: (message) => void main.warn(message),
+      reportError: (where, error) =>
+        void main.reportError(where, error instanceof Error ? error.stack : Bun.inspect(error)),
+      randomWord: () => crypto.getRandomValues(new Int32Array(1))[0],
+    };
+    const stage = await TickStage.create({ game: this.#game, config, memory, clock, host });
+    // A game may start a promise of its own. One that fails is no reason to end every room.
+    process.on("unhandledRejection", (error) => host.reportError("a promise in a room's code", error));
+    loop(stage, memory, clock).catch(crash);
+    return proxy(stage);
+  }
+}
+
+async function loop(stage: TickStage, memory: PipelineMemory, clock: Clock): Promise<never> {
+  const doorbell = new Doorbell(memory.tick.doorbell);
+  const counters = new Float64Array(memory.tick.counters);
+  for (;;) {
+    const { ticket } = doorbell;
+    const nextAtMs = stage.step();
+    const nowMs = clock.nowMs();
+    counters[TickCounter.heartbeatMs] = nowMs;
+    // Even a thread that is behind goes through its event loop, or no join would be answered.
+    await (doorbell.waitAsync(ticket, Math.min(nextAtMs - nowMs, HEARTBEAT_MS)) ?? new Promise(setImmediate));
+  }
+}
+
+export async function runTick(game: Game): Promise<void> {
+  expose(new TickWorker(game), await controlPort());
+}
