@@ -38,6 +38,7 @@ export class Session {
   readonly messenger: Messenger;
   readonly uplink: Uplink;
   readonly downlink: Downlink;
+  readonly sampler: InputSampler | undefined;
   readonly totals = { snapshots: 0, bytesReceived: 0, bytesSent: 0, largestDatagram: 0 };
   /** Settled by the first update that is shown, by the first with every entity, and by the end. */
   readonly joined = Promise.withResolvers<void>();
@@ -48,7 +49,6 @@ export class Session {
   readonly #platform: ClientPlatform;
   readonly #codec: PacketCodec;
   readonly #connection: ClientConnection;
-  readonly #sampler: InputSampler | undefined;
   #channel: DatagramChannel | undefined;
   #stateCheck: PromiseWithResolvers<boolean> | undefined;
   #leaveByMs = NEVER;
@@ -78,11 +78,11 @@ export class Session {
       this.#channel?.send(datagram, port, address);
     };
     this.#connection = new ClientConnection(token, this.#codec, { send }, nowMs);
-    this.#sampler = inputType && new InputSampler(inputType, setup.tickRate);
+    this.sampler = inputType && new InputSampler(inputType, setup.tickRate);
     this.mirror = new Mirror(schema, report);
     this.decoder = new SnapshotDecoder(schema);
     this.downlink = new Downlink(setup, this.decoder, this.mirror);
-    this.uplink = new Uplink(this.#connection, this.#codec, this.downlink.link.acks, this.#sampler?.history, nowMs);
+    this.uplink = new Uplink(this.#connection, this.#codec, this.downlink.link.acks, this.sampler?.history, nowMs);
     this.messenger = new Messenger(schema, this.uplink.link, platform, report);
     // A game that never looks at `ready` must not get an unhandled rejection from it.
     this.ready.promise.catch(() => {});
@@ -93,8 +93,8 @@ export class Session {
   }
 
   sample(controls: unknown): void {
-    if (!this.#sampler) throw new TypeError("this room has no input message");
-    if (!this.isOpen || this.#sampler.sample(controls, this.#platform.nowMs()) === 0) return;
+    if (!this.sampler) throw new TypeError("this room has no input message");
+    if (!this.isOpen || this.sampler.sample(controls, this.#platform.nowMs()) === 0) return;
     this.uplink.hurry();
     this.#poll();
   }

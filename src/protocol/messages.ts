@@ -110,7 +110,8 @@ export class MessageScratch {
   }
 
   encodeRefusal(header: MessageHeader, code: string, message: string): number {
-    this.encodeAgain(header, undefined, undefined);
+    this.writer.position = 0;
+    header.write(this.writer);
     writeText(this.writer, code);
     writeText(this.writer, message);
     return this.writer.align();

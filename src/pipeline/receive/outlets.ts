@@ -73,12 +73,15 @@ export class Outlets {
     return finish(this.#tick, false);
   }
 
-  /** False if the ring is full. */
-  message(peer: Peer, bytes: Uint8Array, start: number, length: number): boolean {
+  hasRoomForMessage(length: number): boolean {
+    return this.#tick.ring.reserve(Message.body + runWords(length), this.#reservedWords) >= 0;
+  }
+
+  /** The caller has checked that there is room. */
+  message(peer: Peer, bytes: Uint8Array, start: number, length: number): void {
     const at = begin(this.#tick, Message.kind, Message.body + runWords(length), peer, this.#reservedWords);
-    if (at < 0) return false;
     putRun(this.#tick.ring, at + Message.body, bytes, start, length);
-    return finish(this.#tick, peer.isTurnBased);
+    finish(this.#tick, peer.isTurnBased);
   }
 
   /** If the ring is full this is skipped, and the client's next resend asks again. */

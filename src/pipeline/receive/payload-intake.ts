@@ -75,8 +75,9 @@ export class PayloadIntake {
     if (!type || isReliable(type) !== cameReliably) return "messageNotAllowed";
     const typeLimit = peer.typeLimits[this.#header.typeId];
     if (!peer.messageLimit.has(nowMs) || typeLimit?.has(nowMs) === false) return "messageRate";
+    if (!this.#outlets.hasRoomForMessage(length)) return "ringFull";
     if (!this.#scratch.validate(reader, type)) return "messageInvalid";
-    if (!this.#outlets.message(peer, reader.bytes, start, length)) return "ringFull";
+    this.#outlets.message(peer, reader.bytes, start, length);
     peer.messageLimit.take(nowMs);
     typeLimit?.take(nowMs);
     return undefined;

@@ -130,7 +130,7 @@ export class ReceiveStage {
     peer.packetLimit.take(nowMs);
     peer.replays.add(sequence);
     peer.heardAtMs = nowMs;
-    if (type === PacketType.Disconnect) return this.#close(peer, "left");
+    if (type === PacketType.Disconnect) return this.#disconnect(peer);
     const isAckOwed = type === PacketType.Payload && this.#intake.take(peer, this.#codec.reader, sequence, nowMs);
     this.#ackTable.write(peer.slot, peer.generation, peer);
     if (isAckOwed) this.#outlets.ackOwed(peer);
@@ -156,7 +156,13 @@ export class ReceiveStage {
     this.#outlets.opened(peer, token.serverToClientKey, ticket);
   }
 
-  #close(peer: Peer, reason: CloseReason): undefined {
+  /** A client also disconnects in answer to a goodbye, and then the server's reason is the true one. */
+  #disconnect(peer: Peer): undefined {
+    this.#readCloseRequests();
+    if (!this.#closing.has(peer)) this.#close(peer, "left");
+  }
+
+  #close(peer: Peer, reason: CloseReason): void {
     this.#byEndpoint.delete(peer.address, peer.port);
     this.#bySlot.delete(peer.slot);
     this.#closing.add(peer);
@@ -172,6 +178,11 @@ export class ReceiveStage {
       this.#closing.delete(peer);
       this.#freeSlots.push(peer.slot);
     }
+    this.#readCloseRequests();
+    return this.#freeSlots.length > 0;
+  }
+
+  #readCloseRequests(): void {
     for (const ring of this.#closeRequests) {
       for (let at = ring.peek(); at >= 0; at = ring.peek()) {
         const peer = this.#bySlot.get(ring.words[at + SLOT]);
@@ -180,6 +191,5 @@ export class ReceiveStage {
         ring.release();
       }
     }
-    return this.#freeSlots.length > 0;
   }
 }

@@ -36,7 +36,7 @@ export interface TransmitterSetup {
   readonly ackTable: AckTable;
   readonly interest: Interest;
   readonly counters: Float64Array;
-  /** Called once, when the last goodbye has been said. */
+  /** Called once, just before the last goodbye. */
   requestClose(connection: Connection, goodbye: Goodbye): void;
 }
 
@@ -63,7 +63,8 @@ export class Transmitter {
     connection.flushUntilMs = Math.min(connection.flushUntilMs, flushes ? nowMs + FLUSH_MS : nowMs);
     if (connection.goodbye) return;
     connection.goodbye = goodbye;
-    connection.goodbyesLeft = GOODBYES;
+    // Tick has yet to hear of these, so the connection is closed at once and the goodbye repeated then.
+    connection.goodbyesLeft = goodbye.reason === "too-slow" || goodbye.reason === "timeout" ? 1 : GOODBYES;
   }
 
   /** The last packets of a connection that receive has closed, for a client that may not know. */
@@ -197,9 +198,9 @@ export class Transmitter {
     connection.flushUntilMs = -NEVER;
     if (nowMs < connection.goodbyeDueAtMs) return connection.goodbyeDueAtMs;
     if (!connection.isConfirmed) this.#sendKeepAlive(connection, nowMs);
-    this.#sendGoodbye(connection, goodbye, nowMs);
     connection.goodbyeDueAtMs = --connection.goodbyesLeft > 0 ? nowMs + GOODBYE_INTERVAL_MS : NEVER;
     if (connection.goodbyesLeft === 0) this.#setup.requestClose(connection, goodbye);
+    this.#sendGoodbye(connection, goodbye, nowMs);
     return connection.goodbyeDueAtMs;
   }
 

@@ -73,12 +73,13 @@ export class View {
     else this.#begin(slot, state, frame);
   }
 
-  /** Whether the entity is in view, or has only just left it. */
+  /** Whether the entity is in view, or was until it was despawned in this frame. */
   holds(index: number, generation: number, frame: number): boolean {
     for (let slot = 0; slot < this.slotCount; slot++) {
       if (this.indexes[slot] !== index || this.generations[slot] !== generation || this.states[slot] === SlotState.Free)
         continue;
-      return this.states[slot] < SlotState.LeftView || this.epochs[slot] === (frame | 0);
+      const state = this.states[slot];
+      return state < SlotState.LeftView || (state === SlotState.Despawned && this.epochs[slot] === (frame | 0));
     }
     return false;
   }

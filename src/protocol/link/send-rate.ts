@@ -49,7 +49,7 @@ export class SendRate {
     this.#idleRttMs = Math.min(this.#idleRttMs, this.#intervalRttMs);
     const queueMs = this.#intervalRttMs - this.#idleRttMs;
     if (queueMs > QUEUE_TOLERANCE_MS + this.#jitterMs) this.#slowDown(queueMs, nowMs);
-    else this.#speedUp(nowMs);
+    else this.#speedUp(queueMs, nowMs);
     this.#intervalStartMs = nowMs;
     this.#intervalBytes = 0;
     this.#intervalRttMs = Number.POSITIVE_INFINITY;
@@ -70,13 +70,14 @@ export class SendRate {
     if (this.#flatIntervals >= FLAT_INTERVALS_TO_REBASE) this.#idleRttMs = rttMs;
   }
 
-  /** Gently at first, since the limit that was just found is near; never far past what has been seen to arrive. */
-  #speedUp(nowMs: number): void {
+  /**
+   * Creeps while there is any queue, since the limit is then near and news of passing it comes a round trip
+   * late. Gathers speed while there is none, but never goes far past what has been seen to arrive.
+   */
+  #speedUp(queueMs: number, nowMs: number): void {
     const isHeldBack = this.bytesPerSecond < this.#startBytesPerSecond;
-    this.#calmIntervals++;
-    const growth = isHeldBack
-      ? Math.min(1 + 0.012 * this.#calmIntervals, 1.5)
-      : Math.min(1 + 0.1 * this.#calmIntervals, 1.5);
+    this.#calmIntervals = queueMs < QUEUE_TOLERANCE_MS / 2 + this.#jitterMs ? this.#calmIntervals + 1 : 0;
+    const growth = Math.min(1.01 + (isHeldBack ? 0.015 : 0.1) * this.#calmIntervals, 1.5);
     const ceiling = Math.min(
       this.#maxBytesPerSecond,
       Math.max(this.#startBytesPerSecond, 2 * this.#deliveredPerSecond),

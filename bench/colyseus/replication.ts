@@ -1,0 +1,48 @@
+// Drives the serializer that a Colyseus room uses, with clients that have no socket.
+import { ClientState, SchemaSerializer } from "@colyseus/core";
+import { Decoder } from "@colyseus/schema";
+import { readJob, report, timeReplication } from "../job.ts";
+import { verifyView } from "../verify.ts";
+import { Workload } from "../workload.ts";
+import { defineWorld, read } from "./world.ts";
+
+const job = readJob();
+const { State, create } = defineWorld(job.shape);
+const sampled: Uint8Array[] = [];
+let bytes = 0;
+
+const rooms = Array.from({ length: job.rooms }, (_, room) => {
+  const workload = new Workload(job.shape, room + 1);
+  const world = create(workload);
+  const serializer = new SchemaSerializer();
+  serializer.reset(world.state);
+  serializer.applyPatches([]);
+  const clients = Array.from({ length: job.shape.players }, (_, client) => ({
+    state: ClientState.JOINED,
+    view: world.views[client],
+    raw(packet: Uint8Array): void {
+      bytes += packet.length;
+      if (room + client === 0) sampled.push(new Uint8Array(packet));
+    },
+  }));
+  clients[0].raw(serializer.getFullState(clients[0]));
+  return { workload, world, serializer, clients };
+});
+
+function step(): void {
+  for (const { workload, world, serializer, clients } of rooms) {
+    workload.step();
+    world.update();
+    serializer.applyPatches(clients);
+  }
+}
+
+const figures = timeReplication(job, { step, payloadBytes: () => bytes });
+const decoder = new Decoder(new State());
+for (const packet of sampled) decoder.decode(packet, { offset: 1 });
+verifyView(
+  rooms[0].workload,
+  0,
+  new Map([...decoder.state.entities].map(([key, entity]) => [Number.parseInt(key, 36), read(entity)])),
+);
+report(figures);

@@ -1,0 +1,73 @@
+// What one run of one system is asked to do, and what it reports. Each run is a process of its own.
+import { SHAPES, type Shape, Workload } from "./workload.ts";
+
+export interface Job {
+  readonly shape: Shape;
+  readonly rooms: number;
+  /** Of the measurement, in a server run. */
+  readonly seconds: number;
+}
+
+export type Figures = Record<string, number>;
+
+export const WARM_UP_MS = 4000;
+
+export const readJob = <Extra>(): Job & Extra => JSON.parse(process.env.BENCH_JOB as string);
+
+export const report = (message: object): void => console.log(JSON.stringify(message));
+
+/** A named shape, resized to `players` at the same density. */
+export function shapeOf(name: keyof typeof SHAPES, players: number = SHAPES[name].players): Shape {
+  const shape = SHAPES[name];
+  const scale = players / shape.players;
+  return {
+    ...shape,
+    players,
+    entities: Math.round(shape.entities * scale),
+    movers: Math.round(shape.movers * scale),
+    // As a double, the side slows Colyseus's grid.
+    side: Math.round(shape.side * Math.sqrt(scale)) | 0,
+  };
+}
+
+export const allSeeAll = (shape: Shape): boolean => shape.side * Math.SQRT2 <= shape.viewRadius;
+
+export function cpuUs(): number {
+  const { user, system } = process.cpuUsage();
+  return user + system;
+}
+
+export function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+export interface Replicator {
+  /** Steps every room's workload once, and gives each client a snapshot. */
+  step(): void;
+  /** So far. */
+  payloadBytes(): number;
+}
+
+const BLOCKS = 5;
+const CLIENT_SNAPSHOTS_PER_BLOCK = 60_000;
+
+/** Gives the median CPU of five blocks after three of warm-up, less the cost of stepping the workload itself. */
+export function timeReplication({ shape, rooms }: Job, replicator: Replicator): Figures {
+  const clients = shape.players * rooms;
+  const steps = Math.max(Math.round(CLIENT_SNAPSHOTS_PER_BLOCK / clients), 60);
+  const twin = new Workload(shape);
+  const block = (): number => {
+    const startUs = cpuUs();
+    for (let step = 0; step < steps * rooms; step++) twin.step();
+    const twinUs = cpuUs() - startUs;
+    for (let step = 0; step < steps; step++) replicator.step();
+    return (cpuUs() - startUs - 2 * twinUs) / (steps * clients);
+  };
+  Array.from({ length: 3 }, block);
+  const bytesBefore = replicator.payloadBytes();
+  return {
+    cpuUsPerClientSnapshot: median(Array.from({ length: BLOCKS }, block)),
+    bytesPerClientSnapshot: (replicator.payloadBytes() - bytesBefore) / (BLOCKS * steps * clients),
+  };
+}

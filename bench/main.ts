@@ -1,0 +1,66 @@
+// `bun run bench`. docs/benchmarks.md has the method.
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
+import { compareCodecs } from "./codec.ts";
+import { type Figures, shapeOf } from "./job.ts";
+import { writeReport } from "./report.ts";
+import { compare, type Kind, measureIdle, type System } from "./runs.ts";
+import { SHAPES } from "./workload.ts";
+
+interface Flags {
+  readonly shape: keyof typeof SHAPES;
+  readonly players?: number;
+  readonly rooms: number;
+  readonly system?: System;
+  readonly rounds?: number;
+  readonly seconds: number;
+  readonly json?: boolean;
+}
+
+const atLeast =
+  (min: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= min) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number of at least ${min}.`);
+  };
+
+async function run(kind: Kind | "codec" | "idle" | "report", flags: Flags): Promise<void> {
+  if (kind === "report") return writeReport();
+  const job = { shape: shapeOf(flags.shape, flags.players), rooms: flags.rooms, seconds: flags.seconds };
+  if (kind === "codec") return print(compareCodecs(), {}, flags);
+  if (kind === "idle") return print({ tickwire: await measureIdle(job) }, {}, flags);
+  const systems: System[] = flags.system ? [flags.system] : ["tickwire", "colyseus"];
+  const results = await compare(kind, systems, job, flags.rounds ?? (kind === "server" ? 1 : 3));
+  print(results, { shape: flags.shape, players: job.shape.players, rooms: job.rooms }, flags);
+}
+
+function print(results: Record<string, Figures>, labels: object, { json }: Flags): void {
+  for (const [system, figures] of Object.entries(results)) {
+    const rounded = Object.entries(figures).map(([key, value]) => [key, Math.round(value * 100) / 100]);
+    const entries = [["system", system], ...Object.entries(labels), ...rounded];
+    console.log(
+      json
+        ? JSON.stringify(Object.fromEntries(entries))
+        : `${entries.map(([key, value]) => `${String(key).padEnd(28)}${value}`).join("\n")}\n`,
+    );
+  }
+}
+
+await new Command("bench")
+  .addArgument(
+    new Argument("<kind>", "report runs them all, and rewrites the figures in docs/").choices([
+      "replication",
+      "server",
+      "codec",
+      "idle",
+      "report",
+    ]),
+  )
+  .addOption(new Option("--shape <shape>").choices(Object.keys(SHAPES)).default("crowd"))
+  .addOption(new Option("--system <system>", "both by default, in turns").choices(["tickwire", "colyseus"]))
+  .option("--players <count>", "in each room; the field is resized to the same density", atLeast(4))
+  .option("--rooms <count>", "how many rooms", atLeast(1), 1)
+  .option("--rounds <count>", "runs of each system (default: 3 for replication, 1 for server)", atLeast(1))
+  .option("--seconds <seconds>", "of a server or idle measurement", atLeast(1), 10)
+  .option("--json", "print one JSON object for each system")
+  .action(run)
+  .parseAsync();

@@ -1,0 +1,110 @@
+// Starts each run's processes. A server gets the first core, and its load the second.
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { type Figures, type Job, median } from "./job.ts";
+import { readMetrics } from "./tickwire/metrics.ts";
+
+export type System = "tickwire" | "colyseus";
+export type Kind = "replication" | "server";
+
+const canPin = Bun.which("taskset") !== null && navigator.hardwareConcurrency > 1;
+const pathOf = (path: string): string => join(import.meta.dirname, path);
+
+interface Child extends AsyncDisposable {
+  nextLine(): Promise<Figures>;
+}
+
+function start(core: number, script: string, job: object, ...args: string[]): Child {
+  const child = Bun.spawn(
+    [...(canPin ? ["taskset", "-c", `${core}`] : []), process.execPath, pathOf(script), ...args],
+    {
+      cwd: pathOf(".."),
+      env: { PATH: process.env.PATH, NODE_ENV: "production", BENCH_JOB: JSON.stringify(job) },
+      stderr: "inherit",
+    },
+  );
+  const kill = (): void => child.kill("SIGKILL");
+  process.on("exit", kill);
+  const lines = createInterface({ input: Readable.from(child.stdout) })[Symbol.asyncIterator]();
+  return {
+    async nextLine() {
+      const { value, done } = await lines.next();
+      if (done) throw new Error(`${script} ended without a result`);
+      return JSON.parse(value);
+    },
+    async [Symbol.asyncDispose]() {
+      kill();
+      process.off("exit", kill);
+      await child.exited;
+    },
+  };
+}
+
+const startTickwire = (job: Job): Child =>
+  start(
+    0,
+    "../src/cli/main.ts",
+    job,
+    "serve",
+    "--game",
+    pathOf("tickwire/game.ts"),
+    "--json",
+    "--log-level",
+    "error",
+    ..."--port 0 --http-port 0 --admin-port 0 --max-clients".split(" "),
+    `${Math.max(4096, job.shape.players * job.rooms)}`,
+  );
+
+async function runOnce(kind: Kind, system: System, job: Job): Promise<Figures> {
+  if (kind === "replication") {
+    await using run = start(0, `${system}/replication.ts`, job);
+    return await run.nextLine();
+  }
+  await using server = system === "tickwire" ? startTickwire(job) : start(0, "colyseus/server.ts", job);
+  await using load = start(1, `${system}/load.ts`, { ...job, ...(await server.nextLine()) });
+  return { ...(await load.nextLine()), ...(system === "colyseus" ? await server.nextLine() : {}) };
+}
+
+/** Colyseus has a package.json of its own, so that the product does not depend on it. */
+function installColyseus(): void {
+  const command = [process.execPath, "install", "--frozen-lockfile", "--ignore-scripts", "--silent"];
+  const { success, stderr } = Bun.spawnSync(command, { cwd: pathOf("colyseus") });
+  if (!success) throw new Error(`Colyseus could not be installed: ${stderr}`);
+}
+
+/** The systems take turns, and each figure is the median of its rounds. */
+export async function compare(
+  kind: Kind,
+  systems: readonly System[],
+  job: Job,
+  rounds: number,
+): Promise<Record<string, Figures>> {
+  if (!canPin) console.error("warning: without taskset and two cores, nothing is pinned and the figures are rough");
+  if (systems.includes("colyseus")) installColyseus();
+  const runs = new Map(systems.map((system) => [system, [] as Figures[]]));
+  for (let round = 0; round < rounds; round++)
+    for (const [system, own] of runs) own.push(await runOnce(kind, system, job));
+  const medians = (own: Figures[]): Figures =>
+    Object.fromEntries(Object.keys(own[0]).map((key) => [key, median(own.map((run) => run[key]))]));
+  const results = Object.fromEntries([...runs].map(([system, own]) => [system, medians(own)]));
+  const { tickwire, colyseus } = results;
+  if (tickwire && colyseus)
+    tickwire.cpuRatioToColyseus = tickwire.cpuUsPerClientSnapshot / colyseus.cpuUsPerClientSnapshot;
+  return results;
+}
+
+/** A server with no clients. */
+export async function measureIdle(job: Job): Promise<Figures> {
+  await using server = startTickwire(job);
+  const adminUrl = String((await server.nextLine()).adminUrl);
+  await readMetrics(adminUrl);
+  await Bun.sleep(3000);
+  const before = await readMetrics(adminUrl);
+  await Bun.sleep(job.seconds * 1000);
+  const after = await readMetrics(adminUrl);
+  return {
+    cpuPercent: ((after.process_cpu_seconds_total - before.process_cpu_seconds_total) * 100) / job.seconds,
+    memoryMiB: after.process_resident_memory_bytes / 2 ** 20,
+  };
+}

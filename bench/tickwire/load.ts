@@ -1,0 +1,73 @@
+// The clients of a server run. They also read the server's own figures from its metrics.
+import { connect } from "tickwire/client";
+import { Body, schema } from "../../gen/bench/schema.ts";
+import { indexOfId } from "../../src/runtime/entity.ts";
+import { cpuUs, readJob, report, WARM_UP_MS } from "../job.ts";
+import { paceInputs } from "../pace.ts";
+import { LightBot } from "./light-bot.ts";
+import { readMetrics } from "./metrics.ts";
+import { ViewChecker } from "./view-checker.ts";
+
+const JOINS_AT_ONCE = 10;
+const MIB = 2 ** 20;
+
+const { shape, rooms, seconds, url, adminUrl } = readJob<{ url: string; adminUrl: string }>();
+const clients = shape.players * rooms;
+
+// The first client is a real one, which decodes everything.
+const sampled = await (await connect(url, { schema })).join("bench", { key: "0" });
+setInterval(() => sampled.update({}), 1000 / shape.rate);
+await Bun.sleep(2000);
+const withOneClient = await readMetrics(adminUrl);
+
+const bots: LightBot[] = [];
+paceInputs(bots, clients - 1, shape.rate, (bot, nowMs) => bot.sendInput(nowMs));
+let next = 1;
+const joiner = async (): Promise<void> => {
+  while (next < clients) {
+    const bot = new LightBot(next);
+    await bot.join(url, String(Math.floor(next++ / shape.players)));
+    bots.push(bot);
+  }
+};
+await Promise.all(Array.from({ length: JOINS_AT_ONCE }, joiner));
+await Bun.sleep(WARM_UP_MS);
+
+const checker = new ViewChecker(shape);
+const check = (): void => checker.check(sampled.tick, indexOfId(sampled.avatar?.$id as number), sampled.all(Body));
+check();
+const checking = setInterval(check, 250);
+const before = await readMetrics(adminUrl);
+const start = { atMs: performance.now(), cpuUs: cpuUs(), snapshots: bots.map((bot) => bot.snapshots) };
+const memoryMiB: number[] = [];
+let after = before;
+for (let tenth = 0; tenth < 10; tenth++) {
+  await Bun.sleep(seconds * 100);
+  // Reading metrics costs the server a little, so a short run does it once.
+  if (seconds < 60 && tenth < 9) continue;
+  after = await readMetrics(adminUrl);
+  memoryMiB.push(after.process_resident_memory_bytes / MIB);
+}
+clearInterval(checking);
+
+const elapsedSeconds = (performance.now() - start.atMs) / 1000;
+const received = bots.map((bot, index) => (bot.snapshots - start.snapshots[index]) / elapsedSeconds);
+const change = (name: string): number => after[name] - before[name];
+const snapshots = change("tickwire_snapshots_total");
+report({
+  cpuUsPerClientSnapshot: (change("process_cpu_seconds_total") * 1e6) / snapshots,
+  bytesPerClientSnapshot: change("tickwire_snapshot_bytes_total") / snapshots,
+  snapshotsPerSecond: received.reduce((sum, rate) => sum + rate, 0) / bots.length,
+  slowestSnapshotsPerSecond: Math.min(...received),
+  inputsPerSecond: change("tickwire_inputs_applied_total") / clients / elapsedSeconds,
+  cpuPercent: (change("process_cpu_seconds_total") * 100) / elapsedSeconds,
+  overrunPercent: (change("tickwire_overruns_total") * 100) / change("tickwire_ticks_total"),
+  memoryMiB: Math.max(...memoryMiB),
+  memoryGrowthMiB: memoryMiB[memoryMiB.length - 1] - memoryMiB[0],
+  memoryKiBPerClient:
+    (after.process_resident_memory_bytes - withOneClient.process_resident_memory_bytes) / 1024 / clients,
+  dropped: clients - after.tickwire_connections,
+  verifiedSnapshots: checker.checks,
+  botsCpuPercent: (cpuUs() - start.cpuUs) / elapsedSeconds / 1e4,
+});
+process.exit();

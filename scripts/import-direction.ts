@@ -1,0 +1,46 @@
+// Imports point one way. Each folder may import from itself and from those listed.
+import { readFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+
+const STAGE = ["runtime", "protocol", "shm", "game", "pipeline"];
+const ALLOWED: Readonly<Record<string, readonly string[]>> = {
+  runtime: [],
+  shm: [],
+  codegen: ["runtime", "gen"],
+  protocol: ["runtime"],
+  game: ["runtime"],
+  platform: ["protocol"],
+  client: ["runtime", "protocol", "platform", "gen"],
+  pipeline: STAGE,
+  "pipeline/receive": STAGE,
+  "pipeline/tick": STAGE,
+  "pipeline/send": STAGE,
+  lobby: [...STAGE, "gen"],
+  workers: [...STAGE, "pipeline/receive", "pipeline/tick", "pipeline/send", "platform"],
+  server: [...STAGE, "lobby", "workers", "platform"],
+  testing: [...STAGE, "pipeline/receive", "pipeline/tick", "pipeline/send", "lobby", "client", "platform"],
+  cli: ["codegen", "server", "client", "testing"],
+  // The examples are ordinary users: they reach the library only as "tickwire".
+  games: ["gen"],
+};
+
+const folderOf = (path: string): string => /^(?:src\/)?(pipeline\/\w+(?=\/)|\w+)/.exec(path)?.[1] ?? path;
+
+/** Imports of types alone load nothing, so they do not count. */
+export function wrongImports(root: string): string[] {
+  const scanner = new Bun.Transpiler({ loader: "ts" });
+  const files = ["src", "workers"].flatMap((folder) => [...new Bun.Glob(`${folder}/**/*.ts`).scanSync(root)]);
+  return files.flatMap((file) => {
+    const from = folderOf(file);
+    if (!ALLOWED[from]) return [`${file}: say in scripts/import-direction.ts what ${from} may import`];
+    const source = readFileSync(join(root, file), "utf8").replace(/^#!.*/, "");
+    return scanner.scanImports(source).flatMap(({ path }) => {
+      if (/^tickwire(\/|$)/.test(path))
+        return from === "games" ? [] : [`${file}: the library imports itself by path, not as ${path}`];
+      const to = folderOf(relative(root, join(root, dirname(file), path)));
+      return !path.startsWith(".") || to === from || ALLOWED[from].includes(to)
+        ? []
+        : [`${file}: ${from} must not import ${to} (${path})`];
+    });
+  });
+}

@@ -1,0 +1,108 @@
+import { expect, test } from "vitest";
+import { workloadRoom } from "../../bench/tickwire/workload-room.ts";
+import { SHAPES } from "../../bench/workload.ts";
+import { Unit } from "../../gen/fixture/schema.ts";
+import { counters, range, start, withAvatar } from "../support/fixture.ts";
+
+/** Gives a client's rates over the next stretch of time. */
+async function measure(game, client, durationMs) {
+  const before = client.stats;
+  await game.advance(durationMs);
+  const perSecond = (key) => ((client.stats[key] - before[key]) * 1000) / durationMs;
+  return { bytesPerSecond: perSecond("bytesReceived"), snapshotsPerSecond: perSecond("snapshots") };
+}
+
+test.each([{ lagMs: 20 }, { lagMs: 80, jitterMs: 10 }, { lagMs: 200, jitterMs: 20, lossPercent: 2 }])(
+  "in melee, a link throttled to 128 kbit/s keeps a short queue and recovers: %o",
+  async (link) => {
+    const game = await start(workloadRoom(SHAPES.melee));
+    const client = await game.join("room", { link });
+    client.hold({});
+    await game.advance(3000);
+    const full = await measure(game, client, 3000);
+    const idleRttMs = client.stats.rttMs;
+    expect(full.bytesPerSecond).toBeGreaterThan(16_000);
+
+    client.link = { ...link, kilobitsPerSecond: 128, queueMs: 2000 };
+    await game.advance(5000);
+    const rttsMs = [];
+    const before = client.stats.bytesReceived;
+    for (const _ of range(300)) {
+      await game.advance(100);
+      rttsMs.push(client.stats.rttMs);
+    }
+    expect(Math.max(...rttsMs) - idleRttMs).toBeLessThan(100);
+    expect((client.stats.bytesReceived - before) / 30).toBeGreaterThan(0.6 * 16_000);
+
+    client.link = link;
+    await game.advance(4000);
+    const recovered = await measure(game, client, 1000);
+    expect(client.isOpen).toBe(true);
+    expect(recovered.bytesPerSecond).toBeGreaterThan(0.9 * full.bytesPerSecond);
+    expect(recovered.snapshotsPerSecond).toBeGreaterThan(27);
+  },
+);
+
+test.each([
+  ["loss and jitter", { lagMs: 100, jitterMs: 40, lossPercent: 10 }],
+  ["a path that has become longer", { lagMs: 300 }],
+])("%s is not taken for congestion", async (_name, link) => {
+  const game = await start(workloadRoom(SHAPES.melee));
+  const client = await game.join("room", { link: { lagMs: 100 } });
+  await game.advance(2000);
+  client.link = link;
+  await game.advance(10_000);
+  const before = counters(game).send;
+  await game.advance(10_000);
+  const { snapshots, snapshotsRationed } = counters(game).send;
+  expect([snapshots - before.snapshots, snapshotsRationed - before.snapshotsRationed]).toEqual([300, 0]);
+});
+
+test("within a byte budget, the avatar goes first, the near and the important more often, and nothing starves", async () => {
+  const game = await start({
+    ...withAvatar,
+    viewRadius: 100,
+    maxBytesPerSecond: 9000,
+    onTick(room) {
+      for (const unit of room.all(Unit)) unit.y = room.random() * 4;
+    },
+  });
+  const client = await game.join("room");
+  const room = game.roomOf(client);
+  const kinds = [{ x: 5 }, { x: 90 }, { x: 90, importance: 8 }];
+  for (const [kind, { x, importance }] of kinds.entries())
+    for (const _ of range(150)) room.spawn(Unit, { x, hp: kind + 1 }, { importance });
+  await game.advance(4000);
+  const updates = new Map();
+  client.onChange(Unit, (unit) => updates.set(unit, (updates.get(unit) ?? 0) + 1));
+  const { bytesPerSecond, snapshotsPerSecond } = await measure(game, client, 10_000);
+  const [avatar, near, far, important] = range(4).map((hp) =>
+    client
+      .all(Unit)
+      .filter((unit) => unit.hp === hp)
+      .map((unit) => updates.get(unit) ?? 0),
+  );
+  expect(bytesPerSecond).toBeLessThanOrEqual(9000);
+  expect(avatar[0]).toBeGreaterThan(snapshotsPerSecond * 10 * 0.95);
+  expect(Math.min(...far)).toBeGreaterThan(5);
+  expect(Math.min(...near)).toBeGreaterThan(2 * Math.max(...far));
+  expect(Math.min(...important)).toBeGreaterThan(2 * Math.max(...far));
+});
+
+test("a slow client that walks into a crowd is served more slowly, and never kicked", async () => {
+  const game = await start({
+    ...withAvatar,
+    viewRadius: 50,
+    maxEntities: { Unit: 2001 },
+    onCreate: (room) => void range(2000).map(() => room.spawn(Unit, { x: 500 })),
+    onTick(room) {
+      for (const unit of room.all(Unit)) unit.y += 0.01;
+    },
+  });
+  const client = await game.join("room", { link: { lagMs: 100, kilobitsPerSecond: 64 } });
+  game.clientOf(client).avatar.x = 500;
+  await game.advance(40_000);
+  expect(client.isOpen).toBe(true);
+  expect(client.all(Unit)).toHaveLength(2001);
+  expect(client.stats.rttMs).toBeLessThan(300);
+});

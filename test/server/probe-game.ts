@@ -1,0 +1,54 @@
+// A game that does on command what the tests of the real server need.
+import { defineGame, defineRoom, Refusal } from "tickwire";
+import { Decree, schema, Unit, Upload } from "../../gen/fixture/schema.ts";
+
+const spawnUnit = (room, hp) => room.spawn(Unit, { hp }).hp;
+const half = async (number) => ({ number: number / 2, isMain: Bun.isMainThread });
+const save = async (name, { dataDir }) => {
+  await Bun.sleep(300);
+  await Bun.write(`${dataDir}/saved`, name);
+};
+const faults = {
+  throw() {
+    throw new Error("boom");
+  },
+  hang() {
+    for (;;);
+  },
+  exit: () => process.exit(3),
+};
+
+const room = defineRoom({
+  schema,
+  commands: { spawnUnit },
+  onDrain: (room) => room.broadcast(Decree, { text: "last round" }),
+  onLeave(room, client, reason) {
+    if (client.name === "saver") room.call(save, reason);
+  },
+  onEvent: {
+    Upload: (_room, client, upload) => client.send(Upload, upload),
+    Chat: (_room, _client, { text }) => faults[text](),
+  },
+  onRequest: {
+    Halve(room, _client, { number }, later) {
+      const reply = later();
+      room.call(half, number, ({ value }) =>
+        value.isMain && !Bun.isMainThread ? reply.send(value) : reply.refuse("threads"),
+      );
+      return reply;
+    },
+  },
+});
+
+export default defineGame({
+  rooms: { room },
+  services: {
+    calls: { half, save },
+    routes: {
+      "POST /rooms/:id/units": async (request, { params, tell }) =>
+        Response.json(await tell(params.id, spawnUnit, await request.json())),
+      "GET /refuse": () => Promise.reject(new Refusal("no", "not today")),
+      "GET /throw": faults.throw,
+    },
+  },
+});

@@ -1,0 +1,72 @@
+// Rooms on the fixture schema, for tests on simulated time.
+import { defineGame, defineRoom } from "tickwire";
+import { testGame } from "tickwire/testing";
+import { schema, Unit } from "../../gen/fixture/schema.ts";
+import { ReceiveCounter, SendCounter, TickCounter } from "../../src/pipeline/counters.ts";
+import { readCounters } from "../../src/shm/counters.ts";
+
+export const BAD_LINK = {
+  lagMs: 120,
+  jitterMs: 40,
+  lossPercent: 15,
+  lossBurst: 3,
+  duplicatePercent: 5,
+  reorderPercent: 5,
+};
+
+/** A game whose one room type is "room". */
+export const start = (definition = {}, { services, ...options } = {}) =>
+  testGame(defineGame({ rooms: { room: defineRoom({ schema, ...definition }) }, services }), options);
+
+export const withAvatar = {
+  avatar: Unit,
+  onJoin(room, client) {
+    client.avatar = room.spawn(Unit);
+  },
+};
+
+/** Gives an array that fills with what the client hears. */
+export function heard(client, type, pick = (event) => event) {
+  const events = [];
+  client.on(type, (event, info) => events.push(pick(event, info)));
+  return events;
+}
+
+export function counters(game) {
+  const { receive, tick, senders } = game.$server.pipeline.memory;
+  return {
+    receive: readCounters(ReceiveCounter, receive.counters),
+    tick: readCounters(TickCounter, tick.counters),
+    send: readCounters(SendCounter, senders[0].counters),
+  };
+}
+
+/** The link of a host that the test controls by hand: `up` and `down` say whether each datagram passes. */
+export function tap(game, { up = () => true, down = () => true }) {
+  const server = game.$server;
+  const newHost = server.newHost;
+  server.newHost = () => {
+    server.newHost = newHost;
+    const host = newHost.call(server);
+    return {
+      ...host,
+      async openDatagrams(endpoint, receive) {
+        const channel = await host.openDatagrams(endpoint, (datagram) => down(datagram, receive) && receive(datagram));
+        const inject = (datagram) => channel.send(datagram);
+        return { ...channel, send: (datagram) => up(datagram.slice(), inject) && inject(datagram) };
+      },
+    };
+  };
+}
+
+/** Joins with a link whose directions can be cut one at a time. */
+export async function joinWithValves(game, how) {
+  const valves = { up: true, down: true };
+  tap(game, { up: () => valves.up, down: () => valves.down });
+  return [await game.join("room", how), valves];
+}
+
+export const range = (count) => Array.from({ length: count }, (_, index) => index);
+export const idsOf = (entities) => entities.map(({ $id }) => $id).sort((a, b) => a - b);
+export const noise = (length, seed = 1) =>
+  Uint8Array.from({ length }, (_, i) => Math.imul(i + seed, 2654435761) >>> 24);
