@@ -50,12 +50,15 @@ export interface Replicator {
 }
 
 const BLOCKS = 5;
-const CLIENT_SNAPSHOTS_PER_BLOCK = 60_000;
+/** Long enough for the JIT, which shares the core, to have finished. */
+const WARM_UP_BLOCKS = 4;
+const MIN_CLIENT_SNAPSHOTS_PER_BLOCK = 100_000;
+const MIN_STEPS_PER_BLOCK = 100;
 
-/** Gives the median CPU of five blocks after three of warm-up, less the cost of stepping the workload itself. */
+/** Gives the median CPU of the blocks, less the cost of stepping the workload itself. */
 export function timeReplication({ shape, rooms }: Job, replicator: Replicator): Figures {
   const clients = shape.players * rooms;
-  const steps = Math.max(Math.round(CLIENT_SNAPSHOTS_PER_BLOCK / clients), 60);
+  const steps = Math.max(Math.round(MIN_CLIENT_SNAPSHOTS_PER_BLOCK / clients), MIN_STEPS_PER_BLOCK);
   const twin = new Workload(shape);
   const block = (): number => {
     const startUs = cpuUs();
@@ -64,7 +67,7 @@ export function timeReplication({ shape, rooms }: Job, replicator: Replicator): 
     for (let step = 0; step < steps; step++) replicator.step();
     return (cpuUs() - startUs - 2 * twinUs) / (steps * clients);
   };
-  Array.from({ length: 3 }, block);
+  Array.from({ length: WARM_UP_BLOCKS }, block);
   const bytesBefore = replicator.payloadBytes();
   return {
     cpuUsPerClientSnapshot: median(Array.from({ length: BLOCKS }, block)),

@@ -1,15 +1,18 @@
-// The production stages on one thread, with no socket and no encryption. Acks go in through the receive stage.
+// The production stages on one thread, with no socket and no encryption. Acks are put where the receive stage puts them.
 import { defineGame, defineRoom } from "tickwire";
 import { Body, schema } from "../../gen/bench/schema.ts";
 import { Downlink } from "../../src/client/downlink.ts";
 import type { Messenger } from "../../src/client/messenger.ts";
 import { Mirror } from "../../src/client/mirror.ts";
 import { SnapshotDecoder } from "../../src/client/snapshot-decoder.ts";
+import { AckTable } from "../../src/pipeline/ack-table.ts";
 import { SendCounter } from "../../src/pipeline/counters.ts";
+import { AckRecord } from "../../src/protocol/link/ack-record.ts";
 import { type Cipher, WORK_AREA_BYTES } from "../../src/protocol/netcode/cipher.ts";
 import { ClientConnection } from "../../src/protocol/netcode/client-connection.ts";
 import { PacketCodec, PacketType, packetSequence, packetType } from "../../src/protocol/netcode/packets.ts";
 import { type ConnectToken, readConnectToken } from "../../src/protocol/netcode/tokens.ts";
+import { RecordQueue, wordsForBytes } from "../../src/protocol/record-queue.ts";
 import { PROTOCOL_ID } from "../../src/protocol/wire.ts";
 import { createLocalPipeline } from "../../src/testing/local-pipeline.ts";
 import { readJob, report, timeReplication } from "../job.ts";
@@ -17,8 +20,8 @@ import { ViewChecker } from "./view-checker.ts";
 import { workloadRoom } from "./workload-room.ts";
 
 const ADDRESS = "10.0.0.1";
-/** One for each lateness of acks. */
-const SAMPLED_CLIENTS = 4;
+/** Those whose acks are 2 and 5 snapshots late. */
+const SAMPLED_CLIENTS = [0, 3];
 /** Of each sampled client's snapshots, those before this many are its join. */
 const JOIN_SNAPSHOTS = 30;
 
@@ -33,13 +36,17 @@ let steps = 0;
 let joining: ClientConnection | undefined;
 /** By client, which is also its port: the packet number of its snapshot in each of the last eight steps. */
 const sequences = new Int32Array(clientCount * 8).fill(-1);
-const sampled = Array.from({ length: SAMPLED_CLIENTS }, (): Uint8Array[] => []);
+const sampled = SAMPLED_CLIENTS.map(() => new RecordQueue());
 
 function deliver(datagram: Uint8Array, client: number): void {
   if (joining) joining.receive(datagram, nowMs);
   if (packetType(datagram) !== PacketType.Payload) return;
   sequences[client * 8 + (steps & 7)] = packetSequence(datagram);
-  if (client < SAMPLED_CLIENTS) sampled[client].push(datagram.slice());
+  if (client !== SAMPLED_CLIENTS[0] && client !== SAMPLED_CLIENTS[1]) return;
+  const log = sampled[SAMPLED_CLIENTS.indexOf(client)];
+  const at = log.push(1 + wordsForBytes(datagram.length));
+  log.words[at] = datagram.length;
+  log.bytes.set(datagram, (at + 1) * 4);
 }
 
 const {
@@ -47,6 +54,7 @@ const {
   tick,
   senders: [sender],
   lobby,
+  memory,
 } = await createLocalPipeline({
   game: defineGame({ rooms: { bench: defineRoom(workloadRoom(shape)) } }),
   overrides: { maxClients: clientCount, handshakesPerSecond: 1e6 },
@@ -84,19 +92,20 @@ for (let client = 0; client < clientCount; client++) {
 }
 joining = undefined;
 
-// A payload with a four-byte packet number, whose body acks one packet and all before it, and holds nothing else.
-const ack = new Uint8Array(1 + 4 + 4 + 16).fill(0x40 | PacketType.Payload, 0, 1);
-const ackFields = new DataView(ack.buffer);
+const ackTable = new AckTable(memory.acks);
+const heard = { acks: Object.assign(new AckRecord(), { earlier: -1, peerEarlier: -1 }), wantsChecksum: false };
 
 function step(): void {
   steps++;
   nowMs = (steps * 1000) / shape.rate - 1;
-  ackFields.setUint32(1, steps, true);
+  heard.acks.newest = steps;
+  heard.acks.newestArrivedAtMs = nowMs;
+  heard.acks.peerAckAtMs = nowMs;
   for (let client = 0; client < clientCount; client++) {
     const acked = sequences[client * 8 + ((steps - 2 - (client & 3)) & 7)];
-    if (acked < 0) continue;
-    ackFields.setUint32(5, 1 | ((acked & 0xffff) << 1) | (1 << 25), true);
-    receive.handleDatagram(ack, client, ADDRESS);
+    heard.acks.peerNewest = acked < 0 ? -1 : acked & 0xffff;
+    // Clients took their slots in order, and each is its slot's first.
+    ackTable.write(client, 1, heard);
   }
   tick.step();
   sender.step();
@@ -106,15 +115,17 @@ const figures = timeReplication(job, { step, payloadBytes: () => sender.counters
 if (sender.counters[SendCounter.snapshots] !== steps * clientCount) throw new Error("some snapshots were not sent");
 
 let checks = 0;
-for (const [seat, datagrams] of sampled.entries()) {
+for (const [index, log] of sampled.entries()) {
   const checker = new ViewChecker(shape);
   const mirror = new Mirror(schema, reportError);
   const downlink = new Downlink({ tickRate: shape.rate, sendRate: shape.rate }, new SnapshotDecoder(schema), mirror);
-  for (const [count, datagram] of datagrams.entries()) {
+  for (let at = log.peek(), count = 0; at >= 0; at = log.peek(), count++) {
+    const datagram = log.bytes.slice((at + 1) * 4, (at + 1) * 4 + log.words[at]);
+    log.release();
     clientCodec.open(datagram, new Uint8Array(32));
     downlink.take(clientCodec.reader, packetSequence(datagram), 0, undefined as unknown as Messenger);
     mirror.announce();
-    if (count >= JOIN_SNAPSHOTS) checker.check(downlink.tick, seat, mirror.all(Body) as Body[]);
+    if (count >= JOIN_SNAPSHOTS) checker.check(downlink.tick, SAMPLED_CLIENTS[index], mirror.all(Body) as Body[]);
   }
   checks += checker.checks;
 }

@@ -17,10 +17,14 @@ export class Marks {
     return this.#stamps[item] === this.#current;
   }
 
+  put(item: number): void {
+    this.#stamps[item] = this.#current;
+  }
+
   /** True if it was not marked before. */
   add(item: number): boolean {
     const isNew = !this.has(item);
-    this.#stamps[item] = this.#current;
+    this.put(item);
     return isNew;
   }
 }

@@ -137,7 +137,23 @@ export function maxGapBits(recordCount: number, slotCount: number): number {
 /** What a record does, as one number: a positive one is a delta from a baseline of that age. */
 export const RecordKind = { Whole: 0, LeftView: -1, Despawned: -2 } as const;
 
-export function writeRecordKind(writer: BitWriter, kind: number, usualAge: number): void {
+/** Writes the gap since the last record's slot, and the kind. */
+export function writeRecordStart(
+  writer: BitWriter,
+  gap: number,
+  gapOrder: number,
+  kind: number,
+  usualAge: number,
+): void {
+  const zeros = gap >>> gapOrder;
+  // Most records start alike, and then one write does.
+  if (kind === usualAge && zeros < 15)
+    writer.write(((((gap & ~(-1 << gapOrder)) | (1 << gapOrder)) << 1) | 1) << zeros, zeros + gapOrder + 2);
+  else writeUnusualStart(writer, gap, gapOrder, kind, usualAge);
+}
+
+function writeUnusualStart(writer: BitWriter, gap: number, gapOrder: number, kind: number, usualAge: number): void {
+  writer.writeRice(gap, gapOrder);
   if (kind === usualAge) writer.write(1, 1);
   else if (kind > 0) writer.write(kind << 3, 3 + AGE_BITS);
   else writer.write((1 - kind) << 1, 3);

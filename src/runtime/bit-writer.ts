@@ -60,12 +60,13 @@ export class BitWriter {
   writeDifference(difference: number, bits: number, order: number): void {
     const folded = zigzag(difference, bits);
     const zeros = folded >>> order;
-    if (zeros < DIFFERENCE_ESCAPE) {
-      this.write(((folded << 1) | 1) << zeros, zeros + 1 + order);
-    } else {
-      this.write(0, DIFFERENCE_ESCAPE);
-      this.write(folded, bits);
-    }
+    if (zeros < DIFFERENCE_ESCAPE) this.write(((folded << 1) | 1) << zeros, zeros + 1 + order);
+    else this.#writeEscaped(folded, bits);
+  }
+
+  #writeEscaped(folded: number, bits: number): void {
+    this.write(0, DIFFERENCE_ESCAPE);
+    this.write(folded, bits);
   }
 
   /** Copies `bits` bits that start at word `at` of `source`. */

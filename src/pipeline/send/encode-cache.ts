@@ -21,6 +21,9 @@ const DATA = 3;
 
 const MAX_ARENA_WORDS = 2 ** 20;
 
+export const ageIn = (shape: number): number => shape & 63;
+export const bitsIn = (shape: number): number => shape >>> 6;
+
 export class EncodeCache {
   readonly entries = new Int32Array(ENTRIES * ENTRY_WORDS);
   arena = new Int32Array(4096);
@@ -75,15 +78,16 @@ export class EncodeCache {
     const audience = key < capacity ? 0 : key < 2 * capacity ? 1 : 2;
     const index = key - audience * capacity;
     const typeId = world.typeIds[index];
-    const { type } = world.layout.tables[typeId];
-    const at = world.rowAt(frame, index) + EntityRow.values;
+    const { type, firstWord, firstIndex, rowWords } = world.layout.tables[typeId];
+    const valuesAt = firstWord + (index - firstIndex) * rowWords + EntityRow.values;
+    const at = frames.startOf(frame) + valuesAt;
     const writer = this.#writer;
     let age = ageFrames;
     this.#counters[SendCounter.encodes]++;
 
     // Tick never waits for this thread, so each frame's stamp is checked after its words have been read.
     if (age > 0) {
-      const baseAt = world.rowAt(frame - age, index) + EntityRow.values;
+      const baseAt = frames.startOf(frame - age) + valuesAt;
       writer.position = 0;
       type.writeDelta(writer, frames.words, at, frames.words, baseAt, audience, world.tuners[typeId].tuning, age);
       world.tuners[typeId].observe(frames.words, at, baseAt, age);

@@ -5,7 +5,10 @@ import { MAX_ENTITIES } from "../../runtime/entity.ts";
 import { EntityRow } from "../frames.ts";
 import { SlotState, type View } from "./view.ts";
 import type { Viewer } from "./viewer.ts";
-import { ENTER_RADIUS, LEAVE_RADIUS, OUTER_RADIUS, REFRESH_FRAMES, type World } from "./world.ts";
+import { distanceSquared, ENTER_RADIUS, LEAVE_RADIUS, OUTER_RADIUS, REFRESH_FRAMES, type World } from "./world.ts";
+
+/** Views are refreshed in groups of 64 seats, so that a small room builds its grid only on every fourth frame. */
+const SEAT_GROUP_BITS = 6;
 
 export class Interest {
   /** The entities of the view at hand. Shared, so that no view needs a table of the whole room. */
@@ -13,18 +16,36 @@ export class Interest {
 
   /** Call once for each scan, after the viewer has followed it. Most calls find that the view is still good. */
   update(world: World, viewer: Viewer, view: View): void {
-    const isDue =
-      world.placedCount > 0 && !viewer.seesEverywhere && ((world.scans + viewer.seat) & (REFRESH_FRAMES - 1)) === 0;
     const seesFar = viewer.seesEverywhere || viewer.overrides.size > 0;
-    if (viewer.hasChanged || isDue || (seesFar && world.hasChurn) || world.disturbs(viewer.seat, viewer.position)) {
+    if (viewer.hasChanged || (seesFar && world.hasChurn) || world.disturbs(viewer.seat, viewer.position)) {
       this.#refresh(world, viewer, view);
+    } else if (((world.scans + (viewer.seat >>> SEAT_GROUP_BITS)) & (REFRESH_FRAMES - 1)) === 0) {
+      if (world.placedCount > 0 && !viewer.seesEverywhere) this.#refreshDistances(world, viewer, view);
     }
+  }
+
+  /** Nothing near has come, gone or changed hands since the last refresh, so only distance can change the view. */
+  #refreshDistances(world: World, viewer: Viewer, view: View): void {
+    const { states, indexes, slotCount } = view;
+    const { positions, grid } = world;
+    const { position } = viewer;
+    const inView = this.#inView;
+    const leaveSquared = (world.radius * LEAVE_RADIUS) ** 2;
+    inView.clear();
+    for (let slot = 0; slot < slotCount; slot++) {
+      const state = states[slot];
+      const index = indexes[slot];
+      if (state === SlotState.Held && distanceSquared(positions, index * 3, position) <= leaveSquared)
+        inView.put(index);
+      else if (state !== SlotState.Free) this.#review(world, viewer, view, slot);
+    }
+    this.#offerAll(world, viewer, view, grid.found, grid.query(position, world.radius * ENTER_RADIUS));
   }
 
   #refresh(world: World, viewer: Viewer, view: View): void {
     viewer.hasChanged = false;
     this.#inView.clear();
-    this.#review(world, viewer, view);
+    for (let slot = 0; slot < view.slotCount; slot++) this.#review(world, viewer, view, slot);
 
     for (let index = world.firstOwned[viewer.seat]; index >= 0; index = world.nextOwned[index])
       this.#offer(world, viewer, view, index);
@@ -50,7 +71,7 @@ export class Interest {
     this.#inView.clear();
     for (let slot = 0; slot < view.slotCount; slot++) {
       if (view.states[slot] !== SlotState.Free && view.states[slot] < SlotState.LeftView)
-        this.#inView.add(view.indexes[slot]);
+        this.#inView.put(view.indexes[slot]);
     }
     const { words } = world.frames;
     let sum = 0;
@@ -71,28 +92,22 @@ export class Interest {
     return sum;
   }
 
-  /** Decides again about each entity that has a slot. */
-  #review(world: World, viewer: Viewer, view: View): void {
-    const { states, indexes, generations, keys } = view;
-    const { frame, capacity } = world;
-    const enterRadius = world.radius * ENTER_RADIUS;
-    const leaveRadius = world.radius * LEAVE_RADIUS;
-    for (let slot = 0; slot < view.slotCount; slot++) {
-      const state = states[slot];
-      if (state === SlotState.Free || state === SlotState.Despawned) continue;
-      const index = indexes[slot];
-      const isLeaving = state === SlotState.LeftView;
-      if (world.generations[index] !== generations[slot]) {
-        if (!isLeaving) view.leave(slot, SlotState.Despawned, frame);
-        continue;
-      }
-      this.#inView.add(index);
-      if (viewer.sees(world, index, isLeaving ? enterRadius : leaveRadius)) {
-        const key = viewer.audience(world.access[index]) * capacity + index;
-        if (isLeaving || key !== keys[slot]) view.restart(slot, key, frame);
-      } else if (!isLeaving) {
-        view.leave(slot, SlotState.LeftView, frame);
-      }
+  /** Decides again about the entity in one slot. */
+  #review(world: World, viewer: Viewer, view: View, slot: number): void {
+    const state = view.states[slot];
+    if (state === SlotState.Free || state === SlotState.Despawned) return;
+    const index = view.indexes[slot];
+    const isLeaving = state === SlotState.LeftView;
+    if (world.generations[index] !== view.generations[slot]) {
+      if (!isLeaving) view.leave(slot, SlotState.Despawned, world.frame);
+      return;
+    }
+    this.#inView.put(index);
+    if (viewer.sees(world, index, world.radius * (isLeaving ? ENTER_RADIUS : LEAVE_RADIUS))) {
+      const key = viewer.audience(world.access[index]) * world.capacity + index;
+      if (isLeaving || key !== view.keys[slot]) view.restart(slot, key, world.frame);
+    } else if (!isLeaving) {
+      view.leave(slot, SlotState.LeftView, world.frame);
     }
   }
 
@@ -102,7 +117,7 @@ export class Interest {
 
   #offer(world: World, viewer: Viewer, view: View, index: number): void {
     if (this.#inView.has(index) || !viewer.sees(world, index, world.radius * ENTER_RADIUS)) return;
-    this.#inView.add(index);
+    this.#inView.put(index);
     view.add(
       index,
       world.generations[index],

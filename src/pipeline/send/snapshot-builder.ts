@@ -1,192 +1,123 @@
-// Chooses what goes into one client's snapshot, and writes it.
+// Writes one client's snapshot: everything that is out of date if that fits, and otherwise a ration of it.
 import { Marks } from "../../protocol/marks.ts";
 import {
   gapOrderFor,
   MAX_BASELINE_AGE,
   MAX_VIEW_SLOTS,
-  maxGapBits,
   RecordKind,
-  recordKindBits,
   SnapshotHeader,
   tuningBits,
-  writeRecordKind,
+  writeRecordStart,
 } from "../../protocol/snapshots.ts";
 import type { BitWriter } from "../../runtime/bit-writer.ts";
 import { MAX_ENTITIES } from "../../runtime/entity.ts";
-import type { EncodeCache } from "./encode-cache.ts";
-import { PriorityHeap } from "./priority-heap.ts";
+import type { Seating } from "./connection.ts";
+import { ageIn, bitsIn, type EncodeCache } from "./encode-cache.ts";
+import type { Interest } from "./interest.ts";
+import { type Allowance, Rationer } from "./rationer.ts";
 import { PacketKind, SlotState, type View } from "./view.ts";
-import type { Viewer } from "./viewer.ts";
 import type { World } from "./world.ts";
 
-const FIRST = 1e30;
-const UNCHOSEN = -1;
-/** In a room with no view radius, the distance that stands in for it. */
-const NOMINAL_RADIUS = 100;
-
-export interface Allowance {
-  bits: number;
-  nowMs: number;
-  /** For this long after it was sent, a state may still be acked, so others go before it. */
-  inFlightMs: number;
-  /** Whether the entity that has waited longest goes first, even before the avatar. */
-  relievesStarved: boolean;
-}
-
 export class SnapshotBuilder {
+  /** That of the snapshot last built. */
   readonly header = new SnapshotHeader();
-  /** Whether something is waiting and nothing but the avatar was chosen. */
-  isStarving = false;
 
   readonly #cache: EncodeCache;
-  readonly #heap = new PriorityHeap(MAX_VIEW_SLOTS);
-  // By record.
+  readonly #interest: Interest;
+  readonly #rationer: Rationer;
+  /** The slots to be written, in rising order. */
   readonly #slots = new Int32Array(MAX_VIEW_SLOTS + 1);
-  readonly #kinds = new Int8Array(MAX_VIEW_SLOTS);
-  readonly #lengths = new Int32Array(MAX_VIEW_SLOTS);
-  readonly #data = new Int32Array(MAX_VIEW_SLOTS);
-  /** The types whose tuning has been counted, or written. */
   readonly #tunedTypes = new Marks(MAX_ENTITIES);
 
-  constructor(cache: EncodeCache) {
+  constructor(cache: EncodeCache, interest: Interest) {
     this.#cache = cache;
+    this.#interest = interest;
+    this.#rationer = new Rationer(cache);
   }
 
-  /** Settles the records, and the header's fields that describe them. False if the frame was overwritten meanwhile. */
-  choose(world: World, viewer: Viewer, view: View, allowance: Allowance): boolean {
+  /** Writes a snapshot, and records it as packet `sequence`. False if a frame was overwritten meanwhile: it must not be sent. */
+  build(writer: BitWriter, seating: Seating, allowance: Allowance, wantsChecksum: boolean, sequence: number): boolean {
     const { header } = this;
+    const { world, viewer, view } = seating;
+    const start = writer.position;
     this.#cache.begin(world);
-    const staleCount = view.gatherStale(world.changedAt, world.frame, this.#slots);
     header.frame = world.frame;
-    header.usualAge = Math.min(Math.max(world.frame - view.ackedFrame, 1), MAX_BASELINE_AGE);
-    header.recordCount = staleCount;
+    header.usualAge = Math.min(Math.max(world.frame - view.ackedFrame, 1), MAX_BASELINE_AGE) | 0;
+    header.recordCount = view.gatherStale(world.changedAt, world.frame, this.#slots);
+    header.isComplete = true;
     header.hasEveryEntity = true;
-    this.isStarving = false;
+    header.hasChecksum = wantsChecksum;
+    header.hasSeat = viewer.seatChangedAt > view.ackedFrame;
+    header.avatar[0] = viewer.avatar[0];
+    header.avatar[1] = viewer.avatar[1];
+    header.team = viewer.team;
 
-    this.#tunedTypes.clear();
-    let bitsLeft = allowance.bits - header.maxBits - (staleCount > 0 ? maxGapBits(staleCount, view.slotCount) : 0);
-    for (let record = 0; record < staleCount && bitsLeft >= 0; record++) bitsLeft -= this.#prepare(world, view, record);
-    if (bitsLeft < 0 && staleCount > 0) this.#ration(world, viewer, view, allowance);
-    header.isComplete = header.recordCount === staleCount;
+    // What fitted last time nearly always fits again, so it is written at once and measured afterwards.
+    if (seating.wasComplete && !wantsChecksum && this.#write(writer, world, view, start + allowance.bits)) {
+      seating.starvedSnapshots = 0;
+    } else {
+      writer.position = start;
+      this.#ration(seating, allowance);
+      if (!this.#write(writer, world, view, start + allowance.bits) || !world.frames.holds(world.frame)) return false;
+    }
+    const kind = header.isComplete ? PacketKind.Complete : PacketKind.Partial;
+    view.recordSnapshot(sequence, world.frame, kind, this.#slots, header.recordCount);
     return !this.#cache.isTorn;
   }
 
-  /** Writes what was chosen, and records it as packet `sequence`. */
-  write(writer: BitWriter, world: World, view: View, sequence: number): void {
+  #ration(seating: Seating, allowance: Allowance): void {
     const { header } = this;
-    const { recordCount, usualAge } = header;
+    this.#rationer.choose(seating, allowance, header, this.#slots);
+    header.hasChecksum &&= header.isComplete;
+    if (header.hasChecksum) header.checksum = this.#interest.checksum(seating.world, seating.viewer, seating.view);
+  }
+
+  /** False if it passes `endBit`. */
+  #write(writer: BitWriter, world: World, view: View, endBit: number): boolean {
+    const { header } = this;
+    const { recordCount, usualAge, frame } = header;
     const gapOrder = recordCount > 0 ? gapOrderFor(recordCount, view.slotCount) : 0;
     header.gapOrder = gapOrder;
     header.write(writer, view.ackedFrame);
-    view.recordPacket(sequence, world.frame, header.isComplete ? PacketKind.Complete : PacketKind.Partial);
-
     this.#tunedTypes.clear();
-    for (let record = 0, nextSlot = 0; record < recordCount; record++) {
-      const slot = this.#slots[record];
-      const kind = this.#kinds[record];
-      const length = this.#lengths[record];
-      writer.writeRice(slot - nextSlot, gapOrder);
+
+    const cache = this.#cache;
+    const slots = this.#slots;
+    const { keys, baselines } = view;
+    const historyFrames = world.frames.count;
+    // The keys of the type whose tuning was looked at last.
+    let firstTunedKey = 0;
+    let endTunedKey = 0;
+    for (let record = 0, nextSlot = 0; record < recordCount && writer.position <= endBit; record++) {
+      const slot = slots[record];
+      const gap = slot - nextSlot;
       nextSlot = slot + 1;
-      writeRecordKind(writer, kind, usualAge);
-      if (kind > 0) {
-        const typeId = world.typeIds[view.indexes[slot]];
-        if (this.#tunedTypes.add(typeId))
-          writer.write(world.tuners[typeId].tuning, tuningBits(world.layout.tables[typeId].type));
-      } else if (view.states[slot] === SlotState.Unsent) {
-        view.states[slot] = SlotState.Entering;
-      }
-      if (length <= 32) writer.write(this.#data[record], length);
-      else writer.writeWords(this.#cache.arena, this.#data[record], length);
-      view.recordSlot(slot);
-    }
-  }
-
-  /** Encodes one record, and gives its bits apart from its slot number. */
-  #prepare(world: World, view: View, record: number): number {
-    const slot = this.#slots[record];
-    const state = view.states[slot];
-    let kind: number = state === SlotState.LeftView ? RecordKind.LeftView : RecordKind.Despawned;
-    let length = 0;
-    let extraBits = 0;
-    if (state < SlotState.LeftView) {
-      const age = state === SlotState.Held ? world.frame - view.baselines[slot] : 0;
-      const entry = this.#cache.find(world, view.keys[slot], age < world.frames.count ? age | 0 : 0);
-      kind = this.#cache.shapeOf(entry) & 63;
-      length = this.#cache.shapeOf(entry) >>> 6;
-      this.#data[record] = this.#cache.dataOf(entry);
-      const typeId = world.typeIds[view.indexes[slot]];
-      if (kind > 0 && this.#tunedTypes.add(typeId)) extraBits = tuningBits(world.layout.tables[typeId].type);
-    }
-    this.#kinds[record] = kind;
-    this.#lengths[record] = length;
-    return length + extraBits + recordKindBits(kind, this.header.usualAge);
-  }
-
-  /** Takes records by priority until one does not fit. Smaller ones do not jump the queue, so a large one cannot starve. */
-  #ration(world: World, viewer: Viewer, view: View, allowance: Allowance): void {
-    const { header } = this;
-    const heap = this.#heap;
-    const staleCount = header.recordCount;
-    heap.size = 0;
-    for (let record = 0; record < staleCount; record++) {
-      this.#lengths[record] = UNCHOSEN;
-      heap.append(record, this.#accumulate(world, viewer, view, this.#slots[record], allowance));
-    }
-    heap.order();
-
-    this.#tunedTypes.clear();
-    let bits = header.maxBits;
-    let chosen = 0;
-    this.isStarving = true;
-    while (heap.size > 0) {
-      const record = heap.pop();
-      const slot = this.#slots[record];
-      bits += this.#prepare(world, view, record);
-      if (bits + maxGapBits(chosen + 1, view.slotCount) > allowance.bits) {
-        this.#lengths[record] = UNCHOSEN;
-        break;
-      }
-      chosen++;
-      view.priorities[slot] = 0;
-      view.rationedFrames[slot] = world.frame;
-      view.rationedAtMs[slot] = allowance.nowMs;
-      if (view.indexes[slot] + 1 !== viewer.avatar[0]) this.isStarving = false;
-    }
-    if (chosen === staleCount) this.isStarving = false;
-    this.#keepChosen(view, staleCount);
-  }
-
-  /** An entity's priority grows with each snapshot that it waits: faster if it is important or near. */
-  #accumulate(world: World, viewer: Viewer, view: View, slot: number, allowance: Allowance): number {
-    const index = view.indexes[slot];
-    const isInFlight =
-      allowance.nowMs - view.rationedAtMs[slot] < allowance.inFlightMs &&
-      (view.states[slot] >= SlotState.LeftView ||
-        ((view.rationedFrames[slot] - world.changedAt[view.keys[slot]]) | 0) >= 0);
-    if (isInFlight) return 0;
-    if (view.states[slot] >= SlotState.LeftView) return FIRST / 2;
-    if (index + 1 === viewer.avatar[0]) return allowance.relievesStarved ? 0 : FIRST;
-
-    const radius = Number.isFinite(world.radius) ? world.radius : NOMINAL_RADIUS;
-    const isPositioned = world.layout.tables[world.typeIds[index]].isPositioned;
-    const distance = isPositioned ? Math.sqrt(world.distanceSquared(index, viewer.position)) / radius : 0;
-    // From 1.1 at the viewpoint to 0.16 at the radius, and never below 0.1. A viewer with no position finds all alike.
-    view.priorities[slot] += world.importance[index] * (0.1 + (1 / (1 + 3 * distance) ** 2 || 0));
-    return view.priorities[slot];
-  }
-
-  #keepChosen(view: View, staleCount: number): void {
-    let kept = 0;
-    for (let record = 0; record < staleCount; record++) {
-      if (this.#lengths[record] === UNCHOSEN) {
-        if (view.states[this.#slots[record]] < SlotState.Held) this.header.hasEveryEntity = false;
+      const age = frame - baselines[slot];
+      if (age >= historyFrames && view.states[slot] !== SlotState.Held && this.#writeIfLeaving(writer, view, slot, gap))
         continue;
+
+      const key = keys[slot];
+      const entry = cache.find(world, key, age < historyFrames ? age | 0 : 0);
+      const shape = cache.shapeOf(entry);
+      writeRecordStart(writer, gap, gapOrder, ageIn(shape), usualAge);
+      if ((key < firstTunedKey || key >= endTunedKey) && ageIn(shape) > 0) {
+        const { type, typeId, firstIndex, capacity } = world.layout.tables[world.typeIds[view.indexes[slot]]];
+        if (this.#tunedTypes.add(typeId)) writer.write(world.tuners[typeId].tuning, tuningBits(type));
+        firstTunedKey = firstIndex;
+        endTunedKey = firstIndex + capacity;
       }
-      this.#slots[kept] = this.#slots[record];
-      this.#kinds[kept] = this.#kinds[record];
-      this.#lengths[kept] = this.#lengths[record];
-      this.#data[kept++] = this.#data[record];
+      if (bitsIn(shape) <= 32) writer.write(cache.dataOf(entry), bitsIn(shape));
+      else writer.writeWords(cache.arena, cache.dataOf(entry), bitsIn(shape));
     }
-    this.header.recordCount = kept;
+    return writer.position <= endBit;
+  }
+
+  #writeIfLeaving(writer: BitWriter, view: View, slot: number, gap: number): boolean {
+    const state = view.states[slot];
+    if (state === SlotState.Unsent) view.states[slot] = SlotState.Entering;
+    if (state < SlotState.LeftView) return false;
+    const kind = state === SlotState.LeftView ? RecordKind.LeftView : RecordKind.Despawned;
+    writeRecordStart(writer, gap, this.header.gapOrder, kind, this.header.usualAge);
+    return true;
   }
 }

@@ -9,8 +9,8 @@ import { SendCounter } from "../counters.ts";
 import type { Connection, Seating } from "./connection.ts";
 import { EncodeCache } from "./encode-cache.ts";
 import type { Interest } from "./interest.ts";
-import { type Allowance, SnapshotBuilder } from "./snapshot-builder.ts";
-import { PacketKind } from "./view.ts";
+import type { Allowance } from "./rationer.ts";
+import { SnapshotBuilder } from "./snapshot-builder.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 /** The most that messages take of a snapshot's packet. Larger ones go in packets of their own. */
@@ -53,7 +53,7 @@ export class Transmitter {
     this.#setup = setup;
     this.#codec = setup.codec;
     this.#counters = setup.counters;
-    this.#builder = new SnapshotBuilder(new EncodeCache(setup.counters));
+    this.#builder = new SnapshotBuilder(new EncodeCache(setup.counters), setup.interest);
     this.#timeoutMs = setup.limits.timeoutSeconds * 1000;
     this.#keepAliveMs = keepAliveMs(this.#timeoutMs);
   }
@@ -121,11 +121,10 @@ export class Transmitter {
 
   #sendSnapshot(connection: Connection, seating: Seating, nowMs: number): void {
     const { link } = connection;
-    const { world, viewer, view } = seating;
     const creditBytes = link.pacer.stateCreditBytes;
     seating.snapshotAtMs = nowMs;
-    seating.wasComplete = false;
     if (creditBytes < MIN_SNAPSHOT_CREDIT_BYTES) {
+      seating.wasComplete = false;
       this.#counters[SendCounter.snapshotsSkipped]++;
       return;
     }
@@ -144,36 +143,25 @@ export class Transmitter {
       relievesStarved ? 0 : Math.min(RIDING_SHARE_BYTES, budgetBytes >> 1),
     );
     const bodyStart = writer.position;
-    const builder = this.#builder;
-    const { header } = builder;
-    header.hasSeat = viewer.seatChangedAt > view.ackedFrame;
-    header.hasChecksum = connection.wantsChecksum && nowMs >= seating.checksumAtMs + CHECKSUM_INTERVAL_MS;
+    writeBodyKind(writer, DownstreamBody.Snapshot);
     const allowance = this.#allowance;
-    allowance.bits = budgetBytes * 8 - bodyStart - 1;
+    allowance.bits = budgetBytes * 8 - writer.position;
     allowance.nowMs = nowMs;
     allowance.inFlightMs = link.roundTrip.resendMs;
     allowance.relievesStarved = relievesStarved;
 
-    let isIntact = builder.choose(world, viewer, view, allowance);
-    header.hasChecksum &&= header.isComplete;
-    if (header.hasChecksum) {
-      header.checksum = this.#setup.interest.checksum(world, viewer, view);
-      seating.checksumAtMs = nowMs;
-      isIntact &&= world.frames.holds(world.frame);
-    }
+    const { header } = this.#builder;
+    const wantsChecksum = connection.wantsChecksum && nowMs >= seating.checksumAtMs + CHECKSUM_INTERVAL_MS;
+    const isIntact = this.#builder.build(writer, seating, allowance, wantsChecksum, connection.sequence);
+    seating.wasComplete = isIntact && header.isComplete;
     if (!isIntact) {
       // The messages that were already written still go.
-      world.invalidate();
+      seating.world.invalidate();
+      writer.position = bodyStart;
       this.#finishWithoutSnapshot(connection, nowMs, false);
       return;
     }
-    header.avatar[0] = viewer.avatar[0];
-    header.avatar[1] = viewer.avatar[1];
-    header.team = viewer.team;
-    writeBodyKind(writer, DownstreamBody.Snapshot);
-    builder.write(writer, world, view, connection.sequence);
-    seating.wasComplete = header.isComplete;
-    seating.starvedSnapshots = builder.isStarving ? seating.starvedSnapshots + 1 : 0;
+    if (header.hasChecksum) seating.checksumAtMs = nowMs;
     this.#counters[SendCounter.snapshots]++;
     this.#counters[SendCounter.snapshotBytes] += writer.align();
     if (!header.isComplete) this.#counters[SendCounter.snapshotsRationed]++;
@@ -214,7 +202,7 @@ export class Transmitter {
 
   #finishWithoutSnapshot(connection: Connection, nowMs: number, isBulk: boolean): void {
     writeBodyKind(this.#codec.writer, DownstreamBody.Nothing);
-    connection.seating?.view.recordPacket(connection.sequence, 0, PacketKind.NoSnapshot);
+    connection.seating?.view.recordOtherPacket(connection.sequence);
     this.#sendPayload(connection, nowMs, isBulk);
   }
 

@@ -4,7 +4,7 @@ import type { EntityType } from "../../runtime/schema.ts";
 const CHOICES = 2 ** TUNING_BITS_PER_FIELD;
 const SAMPLES_PER_DECISION = 24;
 /** Once the first decisions are made, one delta in this many is looked at. */
-const SETTLED_SAMPLING = 64;
+const SETTLED_SAMPLING = 256;
 const FIRST_GUESS = 0x88888888 | 0;
 
 /** Learns, for one entity type in one room, which Rice order makes each smooth field's deltas shortest. */
@@ -12,18 +12,21 @@ export class Tuner {
   tuning = FIRST_GUESS;
   readonly #fields: EntityType["smoothFields"];
   /** The bits that each choice for each field would have cost, with older samples fading. */
-  readonly #costs: Float32Array;
+  readonly #costs: Int32Array;
   #samples = 0;
   #sampling = 1;
   #untilSample = 0;
 
   constructor(type: EntityType) {
     this.#fields = type.smoothFields;
-    this.#costs = new Float32Array(this.#fields.length * CHOICES);
+    this.#costs = new Int32Array(this.#fields.length * CHOICES);
   }
 
   observe(words: Int32Array, at: number, baseAt: number, ageFrames: number): void {
-    if (this.#untilSample-- > 0) return;
+    if (this.#untilSample-- <= 0) this.#sample(words, at, baseAt, ageFrames);
+  }
+
+  #sample(words: Int32Array, at: number, baseAt: number, ageFrames: number): void {
     this.#untilSample = this.#sampling - 1;
     this.#samples++;
     for (let field = 0; field < this.#fields.length; field++) {
@@ -50,6 +53,6 @@ export class Tuner {
       }
       this.tuning |= best << (field * TUNING_BITS_PER_FIELD);
     }
-    for (let i = 0; i < costs.length; i++) costs[i] *= 0.75;
+    for (let i = 0; i < costs.length; i++) costs[i] -= costs[i] >> 2;
   }
 }

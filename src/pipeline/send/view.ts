@@ -6,7 +6,7 @@ export const SlotState = { Free: 0, Unsent: 1, Entering: 2, Held: 3, LeftView: 4
 
 const INITIAL_SLOTS = 32;
 /** The baseline of a slot that must be sent whatever has changed. */
-const NO_BASELINE = -1;
+const NO_BASELINE = Number.NEGATIVE_INFINITY;
 
 // A row of the sent history: the frame's low bits, what the packet was, then a bit for each slot in it.
 const FRAME = 0;
@@ -42,7 +42,6 @@ export class View {
   readonly #idleKey: number;
   #rowWords = MASK + INITIAL_SLOTS / 32;
   #history = new Int32Array(SENT_HISTORY * this.#rowWords);
-  #rowAt = 0;
   #firstFree = 0;
   #gatheredFrame = -1;
 
@@ -107,17 +106,19 @@ export class View {
     return count;
   }
 
-  /** Starts the record of a packet. Every payload needs one, or its ack would be read against an older packet's. */
-  recordPacket(sequence: number, frame: number, kind: number): void {
-    const at = historySlot(sequence) * this.#rowWords;
-    this.#rowAt = at;
-    this.#history[at + FRAME] = frame;
-    this.#history[at + KIND] = kind;
-    for (let word = MASK; word < this.#rowWords; word++) this.#history[at + word] = 0;
+  /** Every payload must be recorded, or its ack would be read against an older packet's. */
+  recordOtherPacket(sequence: number): void {
+    this.#history[historySlot(sequence) * this.#rowWords + KIND] = PacketKind.NoSnapshot;
   }
 
-  recordSlot(slot: number): void {
-    this.#history[this.#rowAt + MASK + (slot >>> 5)] |= 1 << slot;
+  recordSnapshot(sequence: number, frame: number, kind: number, slots: Int32Array, count: number): void {
+    const history = this.#history;
+    const rowWords = this.#rowWords;
+    const at = historySlot(sequence) * rowWords;
+    history[at + FRAME] = frame;
+    history[at + KIND] = kind;
+    for (let word = MASK; word < rowWords; word++) history[at + word] = 0;
+    for (let i = 0; i < count; i++) history[at + MASK + (slots[i] >>> 5)] |= 1 << slots[i];
   }
 
   packetAcked(sequence: number): void {
