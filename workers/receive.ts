@@ -13,6 +13,10 @@ import { Doorbell } from "../src/shm/doorbell.ts";
 import { sharedClock } from "./clock.ts";
 import { controlPort, crash, type WorkerSetup } from "./start-up.ts";
 
+/** Under load, datagrams are left to gather for a moment, since waking for each costs more than handling it. */
+const BUSY_DATAGRAMS_PER_SECOND = 5000;
+const NAP_MS = 2;
+
 export interface Listening {
   readonly port: number;
   readonly fd: number | undefined;
@@ -40,7 +44,18 @@ export class ReceiveWorker {
     };
     const cipher = await createSodiumCipher();
     const stage = new ReceiveStage({ config, schemas: this.#schemas, memory, secrets, clock, cipher, sink: { send } });
+    let isBusy = false;
+    let isNapDue = false;
+    let sweptDatagrams = 0;
+    const nap = (): void => {
+      isNapDue = false;
+      Bun.sleepSync(NAP_MS);
+    };
     const socket = await bindUdp(endpoint, (datagram, port, address) => {
+      if (isBusy && !isNapDue) {
+        isNapDue = true;
+        setImmediate(nap);
+      }
       // Bun would hand this to the socket's error handler, which ignores what it gets.
       try {
         stage.handleDatagram(datagram, port, address);
@@ -51,6 +66,8 @@ export class ReceiveWorker {
     this.#socket = socket;
     setInterval(() => {
       stage.sweep();
+      isBusy = counters[ReceiveCounter.datagrams] - sweptDatagrams > (BUSY_DATAGRAMS_PER_SECOND * SWEEP_MS) / 1000;
+      sweptDatagrams = counters[ReceiveCounter.datagrams];
       counters[ReceiveCounter.heartbeatMs] = clock.nowMs();
     }, SWEEP_MS);
 

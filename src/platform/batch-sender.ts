@@ -1,6 +1,6 @@
 import { type DatagramSink, MAX_DATAGRAM_BYTES } from "../protocol/wire.ts";
 
-const BATCH_DATAGRAMS = 32;
+const BATCH_DATAGRAMS = 64;
 
 /** Datagram, port and address, for each in turn. */
 export type Batch = (Uint8Array | number | string)[];

@@ -29,11 +29,11 @@ export class Seating implements ReferenceFilter {
   constructor(world: World, seat: number) {
     this.world = world;
     this.viewer = new Viewer(seat);
-    this.view = new View(world.capacity);
+    this.view = new View();
   }
 
   reveals(index: number, generation: number): boolean {
-    return this.view.holds(index, generation, this.world.frame);
+    return this.view.holds(index, generation, this.world.stamp);
   }
 }
 
@@ -86,6 +86,16 @@ export class Connection implements Heard, AckListener {
     const { sendRate, maxBytesPerSecond } = world.layout.spec;
     this.seating = new Seating(world, seat);
     this.link.rate = new SendRate(sendRate * MAX_DATAGRAM_BYTES + START_SPARE_BYTES_PER_SECOND, maxBytesPerSecond);
+  }
+
+  /**
+   * Reads a little of all that serving will need. With many clients none of it is in the cache, and these reads
+   * wait for memory together, where the real ones would wait in turn. The result only keeps them from being dropped.
+   */
+  warm(): number {
+    const { link, seating } = this;
+    const own = this.key[0] ^ this.acks.earlier ^ link.warm();
+    return seating ? own ^ seating.viewer.team ^ seating.view.warm(link.awaitedSequence, this.sequence) : own;
   }
 
   packetAcked(sequence: number): void {

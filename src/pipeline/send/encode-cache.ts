@@ -5,6 +5,7 @@ import { BitWriter } from "../../runtime/bit-writer.ts";
 import { MAX_ENTITY_BYTES } from "../../runtime/sizes.ts";
 import { SendCounter } from "../counters.ts";
 import { EntityRow } from "../frames.ts";
+import { audienceInKey, indexInKey } from "./change-log.ts";
 import type { World } from "./world.ts";
 
 // The table is direct-mapped: a collision only costs another encoding.
@@ -58,7 +59,8 @@ export class EncodeCache {
 
   /** Gives an entry for `shapeOf` and `dataOf`, good until the next call. An age of 0 asks for the whole entity. */
   find(world: World, key: number, ageFrames: number): number {
-    const entry = ((key + ageFrames * AGE_STRIDE) & (ENTRIES - 1)) * ENTRY_WORDS;
+    const entry =
+      ((indexInKey(key) + (ageFrames + audienceInKey(key) * 64) * AGE_STRIDE) & (ENTRIES - 1)) * ENTRY_WORDS;
     const tag = key * 64 + ageFrames;
     if (this.entries[entry + TAG] !== tag || this.entries[entry + EPOCH] !== this.#epoch)
       this.#encode(world, key, ageFrames, entry);
@@ -74,24 +76,25 @@ export class EncodeCache {
   }
 
   #encode(world: World, key: number, ageFrames: number, entry: number): void {
-    const { frames, frame, capacity } = world;
-    const audience = key < capacity ? 0 : key < 2 * capacity ? 1 : 2;
-    const index = key - audience * capacity;
+    const { frames, stamp } = world;
+    const audience = audienceInKey(key);
+    const index = indexInKey(key);
     const typeId = world.typeIds[index];
     const { type, firstWord, firstIndex, rowWords } = world.layout.tables[typeId];
     const valuesAt = firstWord + (index - firstIndex) * rowWords + EntityRow.values;
-    const at = frames.startOf(frame) + valuesAt;
+    const at = frames.startOf(stamp) + valuesAt;
     const writer = this.#writer;
     let age = ageFrames;
     this.#counters[SendCounter.encodes]++;
 
     // Tick never waits for this thread, so each frame's stamp is checked after its words have been read.
     if (age > 0) {
-      const baseAt = frames.startOf(frame - age) + valuesAt;
+      world.encodedAges |= 1 << age;
+      const baseAt = frames.startOf((stamp - age) | 0) + valuesAt;
       writer.position = 0;
       type.writeDelta(writer, frames.words, at, frames.words, baseAt, audience, world.tuners[typeId].tuning, age);
       world.tuners[typeId].observe(frames.words, at, baseAt, age);
-      if (writer.position > type.maxBits + 32 || !frames.holds(frame - age)) age = RecordKind.Whole;
+      if (writer.position > type.maxBits + 32 || !frames.holds((stamp - age) | 0)) age = RecordKind.Whole;
     }
     if (age === RecordKind.Whole) {
       const identity = this.#identity;
@@ -103,7 +106,7 @@ export class EncodeCache {
       identity.write(writer);
       type.write(writer, frames.words, at, audience);
       // A delta needs no second check: frames are overwritten oldest first, and its baseline is older.
-      if (!frames.holds(frame)) {
+      if (!frames.holds(stamp)) {
         this.isTorn = true;
         writer.position = 0;
       }

@@ -3,9 +3,11 @@ import { Marks } from "../../protocol/marks.ts";
 import { entityChecksum } from "../../protocol/snapshots.ts";
 import { MAX_ENTITIES } from "../../runtime/entity.ts";
 import { EntityRow } from "../frames.ts";
+import { ALWAYS_STALE, indexInKey, keyOf, NEVER_STALE } from "./change-log.ts";
+import { distanceSquared } from "./spatial-grid.ts";
 import { SlotState, type View } from "./view.ts";
 import type { Viewer } from "./viewer.ts";
-import { distanceSquared, ENTER_RADIUS, LEAVE_RADIUS, OUTER_RADIUS, REFRESH_FRAMES, type World } from "./world.ts";
+import { ENTER_RADIUS, LEAVE_RADIUS, OUTER_RADIUS, REFRESH_FRAMES, type World } from "./world.ts";
 
 /** Views are refreshed in groups of 64 seats, so that a small room builds its grid only on every fourth frame. */
 const SEAT_GROUP_BITS = 6;
@@ -16,8 +18,8 @@ export class Interest {
 
   /** Call once for each scan, after the viewer has followed it. Most calls find that the view is still good. */
   update(world: World, viewer: Viewer, view: View): void {
-    const seesFar = viewer.seesEverywhere || viewer.overrides.size > 0;
-    if (viewer.hasChanged || (seesFar && world.hasChurn) || world.disturbs(viewer.seat, viewer.position)) {
+    const seesFar = viewer.seesEverywhere || viewer.overrides !== undefined;
+    if (viewer.hasChanged || (seesFar && world.hasChurn) || world.disturbs(viewer.seat, viewer)) {
       this.#refresh(world, viewer, view);
     } else if (((world.scans + (viewer.seat >>> SEAT_GROUP_BITS)) & (REFRESH_FRAMES - 1)) === 0) {
       if (world.placedCount > 0 && !viewer.seesEverywhere) this.#refreshDistances(world, viewer, view);
@@ -26,20 +28,19 @@ export class Interest {
 
   /** Nothing near has come, gone or changed hands since the last refresh, so only distance can change the view. */
   #refreshDistances(world: World, viewer: Viewer, view: View): void {
-    const { states, indexes, slotCount } = view;
+    const { watches, slotCount } = view;
     const { positions, grid } = world;
-    const { position } = viewer;
     const inView = this.#inView;
     const leaveSquared = (world.radius * LEAVE_RADIUS) ** 2;
     inView.clear();
     for (let slot = 0; slot < slotCount; slot++) {
-      const state = states[slot];
-      const index = indexes[slot];
-      if (state === SlotState.Held && distanceSquared(positions, index * 3, position) <= leaveSquared)
-        inView.put(index);
-      else if (state !== SlotState.Free) this.#review(world, viewer, view, slot);
+      const key = watches[2 * slot];
+      if (key === NEVER_STALE) continue;
+      const index = indexInKey(key);
+      if (key !== ALWAYS_STALE && distanceSquared(positions, index * 3, viewer) <= leaveSquared) inView.put(index);
+      else this.#review(world, viewer, view, slot);
     }
-    this.#offerAll(world, viewer, view, grid.found, grid.query(position, world.radius * ENTER_RADIUS));
+    this.#offerAll(world, viewer, view, grid.found, grid.query(viewer, world.radius * ENTER_RADIUS));
   }
 
   #refresh(world: World, viewer: Viewer, view: View): void {
@@ -54,9 +55,9 @@ export class Interest {
       this.#offerAll(world, viewer, view, world.placed, world.placedCount);
     } else if (world.placedCount > 0) {
       const { grid } = world;
-      this.#offerAll(world, viewer, view, grid.found, grid.query(viewer.position, world.radius * ENTER_RADIUS));
+      this.#offerAll(world, viewer, view, grid.found, grid.query(viewer, world.radius * ENTER_RADIUS));
     }
-    if (viewer.overrides.size === 0) return;
+    if (!viewer.overrides) return;
     for (const [index, override] of viewer.overrides) {
       if (Math.floor(override / 4) === world.generations[index]) this.#offer(world, viewer, view, index);
       else viewer.overrides.delete(index);
@@ -71,7 +72,7 @@ export class Interest {
     this.#inView.clear();
     for (let slot = 0; slot < view.slotCount; slot++) {
       if (view.states[slot] !== SlotState.Free && view.states[slot] < SlotState.LeftView)
-        this.#inView.put(view.indexes[slot]);
+        this.#inView.put(indexInKey(view.keys[slot]));
     }
     const { words } = world.frames;
     let sum = 0;
@@ -96,18 +97,18 @@ export class Interest {
   #review(world: World, viewer: Viewer, view: View, slot: number): void {
     const state = view.states[slot];
     if (state === SlotState.Free || state === SlotState.Despawned) return;
-    const index = view.indexes[slot];
+    const index = indexInKey(view.keys[slot]);
     const isLeaving = state === SlotState.LeftView;
     if (world.generations[index] !== view.generations[slot]) {
-      if (!isLeaving) view.leave(slot, SlotState.Despawned, world.frame);
+      if (!isLeaving) view.leave(slot, SlotState.Despawned, world.stamp);
       return;
     }
     this.#inView.put(index);
     if (viewer.sees(world, index, world.radius * (isLeaving ? ENTER_RADIUS : LEAVE_RADIUS))) {
-      const key = viewer.audience(world.access[index]) * world.capacity + index;
-      if (isLeaving || key !== view.keys[slot]) view.restart(slot, key, world.frame);
+      const key = keyOf(index, viewer.audience(world.access[index]));
+      if (isLeaving || key !== view.keys[slot]) view.restart(slot, key, world.stamp);
     } else if (!isLeaving) {
-      view.leave(slot, SlotState.LeftView, world.frame);
+      view.leave(slot, SlotState.LeftView, world.stamp);
     }
   }
 
@@ -118,11 +119,6 @@ export class Interest {
   #offer(world: World, viewer: Viewer, view: View, index: number): void {
     if (this.#inView.has(index) || !viewer.sees(world, index, world.radius * ENTER_RADIUS)) return;
     this.#inView.put(index);
-    view.add(
-      index,
-      world.generations[index],
-      viewer.audience(world.access[index]) * world.capacity + index,
-      world.frame,
-    );
+    view.add(keyOf(index, viewer.audience(world.access[index])), world.generations[index], world.stamp);
   }
 }

@@ -9,6 +9,7 @@ import {
   tuningBits,
 } from "../../protocol/snapshots.ts";
 import { MAX_ENTITIES } from "../../runtime/entity.ts";
+import { indexInKey } from "./change-log.ts";
 import type { Seating } from "./connection.ts";
 import { ageIn, bitsIn, type EncodeCache } from "./encode-cache.ts";
 import { PriorityHeap } from "./priority-heap.ts";
@@ -60,9 +61,9 @@ export class Rationer {
       if (bits + maxGapBits(count, view.slotCount) > allowance.bits) break;
       this.#chosen.put(slot);
       view.priorities[slot] = 0;
-      view.rationedFrames[slot] = world.frame;
+      view.rationedStamps[slot] = world.stamp;
       view.rationedAtMs[slot] = allowance.nowMs;
-      if (view.indexes[slot] + 1 !== viewer.avatar[0]) isStarving = false;
+      if (indexInKey(view.keys[slot]) !== viewer.avatarIndex) isStarving = false;
     }
 
     header.recordCount = 0;
@@ -77,9 +78,12 @@ export class Rationer {
   /** Apart from its slot number. */
   #recordBits({ world, view }: Seating, slot: number, usualAge: number): number {
     if (view.states[slot] >= SlotState.LeftView) return recordKindBits(RecordKind.LeftView, usualAge);
-    const age = world.frame - view.baselines[slot];
-    const shape = this.#cache.shapeOf(this.#cache.find(world, view.keys[slot], age < world.frames.count ? age | 0 : 0));
-    const { type, typeId } = world.layout.tables[world.typeIds[view.indexes[slot]]];
+    const age =
+      view.states[slot] === SlotState.Held ? (world.stamp - view.watches[2 * slot + 1]) | 0 : RecordKind.Whole;
+    const shape = this.#cache.shapeOf(
+      this.#cache.find(world, view.keys[slot], age < world.frames.count ? age : RecordKind.Whole),
+    );
+    const { type, typeId } = world.layout.tables[world.typeIds[indexInKey(view.keys[slot])]];
     const hasTuning = ageIn(shape) > 0 && this.#tunedTypes.add(typeId);
     return bitsIn(shape) + recordKindBits(ageIn(shape), usualAge) + (hasTuning ? tuningBits(type) : 0);
   }
@@ -87,18 +91,18 @@ export class Rationer {
 
 /** An entity's priority grows with each snapshot that it waits: faster if it is important or near. */
 function accumulate({ world, viewer, view }: Seating, slot: number, allowance: Allowance): number {
-  const index = view.indexes[slot];
+  const index = indexInKey(view.keys[slot]);
   const isInFlight =
     allowance.nowMs - view.rationedAtMs[slot] < allowance.inFlightMs &&
     (view.states[slot] >= SlotState.LeftView ||
-      ((view.rationedFrames[slot] - world.changedAt[view.keys[slot]]) | 0) >= 0);
+      ((view.rationedStamps[slot] - world.changes.stamps[view.keys[slot]]) | 0) >= 0);
   if (isInFlight) return 0;
   if (view.states[slot] >= SlotState.LeftView) return FIRST / 2;
-  if (index + 1 === viewer.avatar[0]) return allowance.relievesStarved ? 0 : FIRST;
+  if (index === viewer.avatarIndex) return allowance.relievesStarved ? 0 : FIRST;
 
   const radius = Number.isFinite(world.radius) ? world.radius : NOMINAL_RADIUS;
   const isPositioned = world.layout.tables[world.typeIds[index]].isPositioned;
-  const distance = isPositioned ? Math.sqrt(world.distanceSquared(index, viewer.position)) / radius : 0;
+  const distance = isPositioned ? Math.sqrt(world.distanceSquared(index, viewer)) / radius : 0;
   // From 1.1 at the viewpoint to 0.16 at the radius, and never below 0.1. A viewer with no position finds all alike.
   view.priorities[slot] += world.importance[index] * (0.1 + (1 / (1 + 3 * distance) ** 2 || 0));
   return view.priorities[slot];

@@ -11,8 +11,9 @@ import type { RoomLayout } from "../frames.ts";
 import { Attach, Detach, Event, EventFilter, Frame, Override, RoomClose, seatMaskWords } from "../records.ts";
 import type { Connection, Seating } from "./connection.ts";
 import type { Interest } from "./interest.ts";
+import { distanceSquared } from "./spatial-grid.ts";
 import { readPoint } from "./viewer.ts";
-import { distanceSquared, World } from "./world.ts";
+import { World } from "./world.ts";
 
 /** What a feed needs of its stage. */
 export interface FeedHost {
@@ -20,6 +21,8 @@ export interface FeedHost {
   readonly scratch: MessageScratch;
   readonly counters: Float64Array;
   readonly maxBacklogBytes: number;
+  /** Whether there are too many clients for their state to stay in the cache between frames. */
+  readonly isCacheCold: boolean;
   /** Undefined if that connection has already closed. */
   find(slot: number, generation: number): Connection | undefined;
   serve(connection: Connection, hasNewFrame: boolean): void;
@@ -32,6 +35,8 @@ export function takeGoodbye(store: { words: Int32Array; bytes: Uint8Array }, at:
   return readGoodbye(new BitReader(storage).open(0, store.words[at]));
 }
 
+const WARMED_TOGETHER = 16;
+const warmed = new Int32Array(1);
 const point = new Float64Array(3);
 
 export class RoomFeed {
@@ -80,7 +85,10 @@ export class RoomFeed {
     const world = this.#world;
     const hasNewFrame = this.#newestFrame > world.frame;
     // If the frame has been overwritten, a newer one is on its way.
-    if (hasNewFrame ? !world.scan(this.#newestFrame) : this.#readyCount === 0 || !this.#isClosing) return;
+    if (
+      hasNewFrame ? !world.scan(this.#newestFrame, this.#host.isCacheCold) : this.#readyCount === 0 || !this.#isClosing
+    )
+      return;
 
     for (; this.#readyCount > 0; this.#readyCount--, this.#pendingCount--) {
       this.#apply(this.#pending.peek());
@@ -88,10 +96,16 @@ export class RoomFeed {
     }
     const connections = this.#bySeat;
     for (let seat = 0; seat < connections.length; seat++) {
+      if (this.#host.isCacheCold && seat % WARMED_TOGETHER === 0) this.#warm(seat);
       const connection = connections[seat];
       if (connection?.seating) this.#host.serve(connection, this.#updateView(connection.seating) && hasNewFrame);
       else connections[seat] = undefined;
     }
+  }
+
+  #warm(firstSeat: number): void {
+    const endSeat = Math.min(firstSeat + WARMED_TOGETHER, this.#bySeat.length);
+    for (let seat = firstSeat; seat < endSeat; seat++) warmed[0] ^= this.#bySeat[seat]?.warm() ?? 0;
   }
 
   /** False if the view cannot be trusted, because the frame was overwritten while the seat's row was read. */
@@ -181,7 +195,7 @@ export class RoomFeed {
     return (
       viewer.seesEverywhere ||
       radius === Number.POSITIVE_INFINITY ||
-      distanceSquared(point, 0, viewer.position) <= radius * radius
+      distanceSquared(point, 0, viewer) <= radius * radius
     );
   }
 

@@ -31,6 +31,7 @@ import { Transmitter } from "./transmitter.ts";
 const ACK_DELAY_MS = 20;
 /** The clock is read again after this many clients, so that send times stay true in a large room. */
 const CLIENTS_PER_CLOCK_READ = 32;
+const CLIENTS_IN_CACHE = 256;
 
 export interface SendSetup {
   /** Which of the send workers this is. */
@@ -91,6 +92,10 @@ export class SendStage implements FeedHost {
       counters: this.counters,
       requestClose: (connection, goodbye) => this.#requestClose(connection, goodbye),
     });
+  }
+
+  get isCacheCold(): boolean {
+    return this.#connections.length > CLIENTS_IN_CACHE;
   }
 
   /** Must be called before tick is given the same memory. */

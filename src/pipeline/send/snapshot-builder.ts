@@ -11,6 +11,7 @@ import {
 } from "../../protocol/snapshots.ts";
 import type { BitWriter } from "../../runtime/bit-writer.ts";
 import { MAX_ENTITIES } from "../../runtime/entity.ts";
+import { ALWAYS_STALE, indexInKey, keyOf } from "./change-log.ts";
 import type { Seating } from "./connection.ts";
 import { ageIn, bitsIn, type EncodeCache } from "./encode-cache.ts";
 import type { Interest } from "./interest.ts";
@@ -43,13 +44,13 @@ export class SnapshotBuilder {
     this.#cache.begin(world);
     header.frame = world.frame;
     header.usualAge = Math.min(Math.max(world.frame - view.ackedFrame, 1), MAX_BASELINE_AGE) | 0;
-    header.recordCount = view.gatherStale(world.changedAt, world.frame, this.#slots);
+    header.recordCount = view.gatherStale(world.changes.stamps, world.frame, this.#slots);
     header.isComplete = true;
     header.hasEveryEntity = true;
     header.hasChecksum = wantsChecksum;
     header.hasSeat = viewer.seatChangedAt > view.ackedFrame;
-    header.avatar[0] = viewer.avatar[0];
-    header.avatar[1] = viewer.avatar[1];
+    header.avatar[0] = viewer.avatarIndex + 1;
+    header.avatar[1] = viewer.avatarGeneration;
     header.team = viewer.team;
 
     // What fitted last time nearly always fits again, so it is written at once and measured afterwards.
@@ -61,7 +62,7 @@ export class SnapshotBuilder {
       if (!this.#write(writer, world, view, start + allowance.bits) || !world.frames.holds(world.frame)) return false;
     }
     const kind = header.isComplete ? PacketKind.Complete : PacketKind.Partial;
-    view.recordSnapshot(sequence, world.frame, kind, this.#slots, header.recordCount);
+    view.recordSnapshot(sequence, world.stamp, kind, this.#slots, header.recordCount);
     return !this.#cache.isTorn;
   }
 
@@ -75,7 +76,7 @@ export class SnapshotBuilder {
   /** False if it passes `endBit`. */
   #write(writer: BitWriter, world: World, view: View, endBit: number): boolean {
     const { header } = this;
-    const { recordCount, usualAge, frame } = header;
+    const { recordCount, usualAge } = header;
     const gapOrder = recordCount > 0 ? gapOrderFor(recordCount, view.slotCount) : 0;
     header.gapOrder = gapOrder;
     header.write(writer, view.ackedFrame);
@@ -83,7 +84,8 @@ export class SnapshotBuilder {
 
     const cache = this.#cache;
     const slots = this.#slots;
-    const { keys, baselines } = view;
+    const { watches } = view;
+    const { stamp } = world;
     const historyFrames = world.frames.count;
     // The keys of the type whose tuning was looked at last.
     let firstTunedKey = 0;
@@ -92,19 +94,21 @@ export class SnapshotBuilder {
       const slot = slots[record];
       const gap = slot - nextSlot;
       nextSlot = slot + 1;
-      const age = frame - baselines[slot];
-      if (age >= historyFrames && view.states[slot] !== SlotState.Held && this.#writeIfLeaving(writer, view, slot, gap))
-        continue;
-
-      const key = keys[slot];
-      const entry = cache.find(world, key, age < historyFrames ? age | 0 : 0);
+      let key = watches[2 * slot];
+      let age = (stamp - watches[2 * slot + 1]) | 0;
+      if (key === ALWAYS_STALE) {
+        if (this.#writeIfLeaving(writer, view, slot, gap)) continue;
+        key = view.keys[slot];
+        age = RecordKind.Whole;
+      }
+      const entry = cache.find(world, key, age < historyFrames ? age : RecordKind.Whole);
       const shape = cache.shapeOf(entry);
       writeRecordStart(writer, gap, gapOrder, ageIn(shape), usualAge);
       if ((key < firstTunedKey || key >= endTunedKey) && ageIn(shape) > 0) {
-        const { type, typeId, firstIndex, capacity } = world.layout.tables[world.typeIds[view.indexes[slot]]];
+        const { type, typeId, firstIndex, capacity } = world.layout.tables[world.typeIds[indexInKey(key)]];
         if (this.#tunedTypes.add(typeId)) writer.write(world.tuners[typeId].tuning, tuningBits(type));
-        firstTunedKey = firstIndex;
-        endTunedKey = firstIndex + capacity;
+        firstTunedKey = keyOf(firstIndex, 0);
+        endTunedKey = keyOf(firstIndex + capacity, 0);
       }
       if (bitsIn(shape) <= 32) writer.write(cache.dataOf(entry), bitsIn(shape));
       else writer.writeWords(cache.arena, cache.dataOf(entry), bitsIn(shape));

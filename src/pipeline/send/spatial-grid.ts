@@ -1,3 +1,16 @@
+export interface Position {
+  x: number;
+  y: number;
+  z: number;
+}
+
+export function distanceSquared(points: Float64Array, at: number, from: Position): number {
+  const dx = points[at] - from.x;
+  const dy = points[at + 1] - from.y;
+  const dz = points[at + 2] - from.z;
+  return dx * dx + dy * dy + dz * dz;
+}
+
 /**
  * Finds the entities within a radius. The grid wraps around at its edges, so it needs no bounds and a far
  * outlier costs nothing; cells that fall together are told apart by the distance test.
@@ -52,12 +65,12 @@ export class SpatialGrid {
   }
 
   /** Gives how many were found. `radius` is at most that of the constructor. */
-  query(centre: Float64Array, radius: number): number {
+  query(centre: Position, radius: number): number {
     const side = this.#side;
     const starts = this.#cellStarts;
-    const second = centre[this.#secondAxis];
-    const firstColumn = this.#line(centre[0] - radius) & (side - 1);
-    const endColumn = firstColumn + ((this.#line(centre[0] + radius) - firstColumn) & (side - 1)) + 1;
+    const second = this.#secondAxis === 2 ? centre.z : centre.y;
+    const firstColumn = this.#line(centre.x - radius) & (side - 1);
+    const endColumn = firstColumn + ((this.#line(centre.x + radius) - firstColumn) & (side - 1)) + 1;
     const firstRow = this.#line(second - radius) & (side - 1);
     const lastRow = firstRow + ((this.#line(second + radius) - firstRow) & (side - 1));
     let count = 0;
@@ -69,13 +82,11 @@ export class SpatialGrid {
     return count;
   }
 
-  #collect(from: number, to: number, centre: Float64Array, radius: number, foundBefore: number): number {
+  #collect(from: number, to: number, centre: Position, radius: number, foundBefore: number): number {
     const points = this.#points;
     const ids = this.#ids;
     const { found } = this;
-    const x = centre[0];
-    const y = centre[1];
-    const z = centre[2];
+    const { x, y, z } = centre;
     const limit = radius * radius;
     let count = foundBefore;
     // No branch on the distance: it would be mispredicted about half the time.

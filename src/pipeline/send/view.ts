@@ -1,15 +1,17 @@
 // What one client holds: a slot for each entity in view. Its size follows what is seen, not the room.
+//
+// Frames are kept as stamps, their low 32 bits, and compared by wrapping difference. A baseline that is
+// up to date moves on with every snapshot, so none grows old enough for that to mislead.
 import { historySlot, SENT_HISTORY } from "../../protocol/link/outbound-link.ts";
 import { expandUpTo } from "../../protocol/sequence.ts";
+import { ALWAYS_STALE, indexInKey, NEVER_STALE } from "./change-log.ts";
 
 export const SlotState = { Free: 0, Unsent: 1, Entering: 2, Held: 3, LeftView: 4, Despawned: 5 } as const;
 
 const INITIAL_SLOTS = 32;
-/** The baseline of a slot that must be sent whatever has changed. */
-const NO_BASELINE = Number.NEGATIVE_INFINITY;
 
-// A row of the sent history: the frame's low bits, what the packet was, then a bit for each slot in it.
-const FRAME = 0;
+// A row of the sent history: the frame's stamp, what the packet was, then a bit for each slot in it.
+const STAMP = 0;
 const KIND = 1;
 const MASK = 2;
 export const PacketKind = { NoSnapshot: 0, Partial: 1, Complete: 2 } as const;
@@ -22,63 +24,54 @@ export class View {
   ackedCompleteFrame = -1;
 
   // By slot. These are replaced when the view grows.
-  /** `audience * world.capacity + entity index`: where the world says when this last changed. */
-  keys = new Int32Array(INITIAL_SLOTS);
-  /** The newest frame whose state the client is known to hold. */
-  baselines = new Float64Array(INITIAL_SLOTS);
-  states = new Uint8Array(INITIAL_SLOTS);
-  indexes = new Uint16Array(INITIAL_SLOTS);
-  generations = new Int32Array(INITIAL_SLOTS);
-  /** Low bits of the frame in which the slot began to enter or leave. Acks of earlier frames mean an earlier stay. */
-  epochs = new Int32Array(INITIAL_SLOTS);
-  /** Low bits of the last frame in which the slot was found out of date. */
-  staleAt = new Int32Array(INITIAL_SLOTS);
-  // Kept up only while there is more to send than fits.
-  priorities = new Float32Array(INITIAL_SLOTS);
-  rationedFrames = new Int32Array(INITIAL_SLOTS);
-  rationedAtMs = new Float64Array(INITIAL_SLOTS);
-
-  /** The key of a free slot: it never changes. */
-  readonly #idleKey: number;
+  /**
+   * Two words a slot, which are all that a snapshot reads of a held entity: cache misses decide the cost of a
+   * large room. A held slot has its key and its baseline. One that is entering or leaving has ALWAYS_STALE and
+   * its epoch, the stamp at which that began: an ack of an earlier frame is of an earlier stay.
+   */
+  watches = new Int32Array(2 * INITIAL_SLOTS);
   #rowWords = MASK + INITIAL_SLOTS / 32;
   #history = new Int32Array(SENT_HISTORY * this.#rowWords);
-  #firstFree = 0;
   #gatheredFrame = -1;
+  #firstFree = 0;
+  /** See change-log.ts. */
+  keys = new Int32Array(INITIAL_SLOTS);
+  states = new Uint8Array(INITIAL_SLOTS);
+  generations = new Int32Array(INITIAL_SLOTS);
+  // Kept up only while there is more to send than fits.
+  priorities = new Float32Array(INITIAL_SLOTS);
+  rationedStamps = new Int32Array(INITIAL_SLOTS);
+  rationedAtMs = new Float64Array(INITIAL_SLOTS);
 
-  constructor(worldCapacity: number) {
-    this.#idleKey = worldCapacity * 3;
-  }
-
-  add(index: number, generation: number, key: number, frame: number): void {
+  add(key: number, generation: number, stamp: number): void {
     let slot = this.#firstFree;
     while (slot < this.slotCount && this.states[slot] !== SlotState.Free) slot++;
     if (slot === this.keys.length) this.#grow();
     this.#firstFree = slot + 1;
     this.slotCount = Math.max(this.slotCount, slot + 1);
-    this.indexes[slot] = index;
     this.generations[slot] = generation;
     this.keys[slot] = key;
-    this.#begin(slot, SlotState.Unsent, frame);
+    this.#begin(slot, SlotState.Unsent, stamp);
   }
 
   /** Voids the baseline, so that the entity is sent whole. */
-  restart(slot: number, key: number, frame: number): void {
+  restart(slot: number, key: number, stamp: number): void {
     this.keys[slot] = key;
-    if (this.states[slot] !== SlotState.Unsent) this.#begin(slot, SlotState.Entering, frame);
+    if (this.states[slot] !== SlotState.Unsent) this.#begin(slot, SlotState.Entering, stamp);
   }
 
-  leave(slot: number, state: number, frame: number): void {
+  leave(slot: number, state: number, stamp: number): void {
     if (this.states[slot] === SlotState.Unsent) this.#free(slot);
-    else this.#begin(slot, state, frame);
+    else this.#begin(slot, state, stamp);
   }
 
   /** Whether the entity is in view, or was until it was despawned in this frame. */
-  holds(index: number, generation: number, frame: number): boolean {
+  holds(index: number, generation: number, stamp: number): boolean {
     for (let slot = 0; slot < this.slotCount; slot++) {
-      if (this.indexes[slot] !== index || this.generations[slot] !== generation || this.states[slot] === SlotState.Free)
-        continue;
       const state = this.states[slot];
-      return state < SlotState.LeftView || (state === SlotState.Despawned && this.epochs[slot] === (frame | 0));
+      if (indexInKey(this.keys[slot]) !== index || this.generations[slot] !== generation || state === SlotState.Free)
+        continue;
+      return state < SlotState.LeftView || (state === SlotState.Despawned && this.watches[2 * slot + 1] === stamp);
     }
     return false;
   }
@@ -87,23 +80,30 @@ export class View {
    * Lists the slots that the client may not have the present state of, and gives their number. That is
    * decided by when an entity changed, never by its value: the client may hold a state in between.
    */
-  gatherStale(changedAt: Float64Array, frame: number, stale: Int32Array): number {
-    const { keys, baselines, staleAt, slotCount } = this;
+  gatherStale(changedAt: Int32Array, frame: number, stale: Int32Array): number {
+    const { watches, slotCount } = this;
+    const stamp = frame | 0;
     let count = 0;
     // No branch on staleness: it would be mispredicted for every moving entity.
     for (let slot = 0; slot < slotCount; slot++) {
+      const baseline = watches[2 * slot + 1];
+      const onesIfStale = (baseline - changedAt[watches[2 * slot]]) >> 31;
+      watches[2 * slot + 1] = stamp ^ ((stamp ^ baseline) & onesIfStale);
       stale[count] = slot;
-      count += +(changedAt[keys[slot]] > baselines[slot]);
-    }
-    // A slot that was up to date last time has that frame as its baseline, however long it had rested.
-    const previous = this.#gatheredFrame;
-    for (let i = 0; i < count; i++) {
-      const slot = stale[i];
-      if (staleAt[slot] !== (previous | 0) && baselines[slot] !== NO_BASELINE) baselines[slot] = previous;
-      staleAt[slot] = frame;
+      count -= onesIfStale;
     }
     this.#gatheredFrame = frame;
     return count;
+  }
+
+  /** See `Connection.warm`. */
+  warm(ackedSequence: number, nextSequence: number): number {
+    const { watches, slotCount } = this;
+    let sum =
+      this.#history[historySlot(ackedSequence) * this.#rowWords] ^
+      this.#history[historySlot(nextSequence) * this.#rowWords];
+    for (let at = 0; at < 2 * slotCount; at += 16) sum ^= watches[at];
+    return sum;
   }
 
   /** Every payload must be recorded, or its ack would be read against an older packet's. */
@@ -111,11 +111,11 @@ export class View {
     this.#history[historySlot(sequence) * this.#rowWords + KIND] = PacketKind.NoSnapshot;
   }
 
-  recordSnapshot(sequence: number, frame: number, kind: number, slots: Int32Array, count: number): void {
+  recordSnapshot(sequence: number, stamp: number, kind: number, slots: Int32Array, count: number): void {
     const history = this.#history;
     const rowWords = this.#rowWords;
     const at = historySlot(sequence) * rowWords;
-    history[at + FRAME] = frame;
+    history[at + STAMP] = stamp;
     history[at + KIND] = kind;
     for (let word = MASK; word < rowWords; word++) history[at + word] = 0;
     for (let i = 0; i < count; i++) history[at + MASK + (slots[i] >>> 5)] |= 1 << slots[i];
@@ -123,59 +123,57 @@ export class View {
 
   packetAcked(sequence: number): void {
     const history = this.#history;
-    const at = historySlot(sequence) * this.#rowWords;
+    const rowWords = this.#rowWords;
+    const at = historySlot(sequence) * rowWords;
     if (history[at + KIND] === PacketKind.NoSnapshot) return;
-    const frame = expandUpTo(history[at + FRAME], 32, this.#gatheredFrame);
+    const stamp = history[at + STAMP];
+    const frame = expandUpTo(stamp, 32, this.#gatheredFrame);
     if (frame > this.ackedFrame) this.ackedFrame = frame;
     if (history[at + KIND] === PacketKind.Complete && frame > this.ackedCompleteFrame) this.ackedCompleteFrame = frame;
 
-    const { baselines } = this;
-    for (let word = MASK; word < this.#rowWords; word++) {
+    const { watches } = this;
+    for (let word = MASK; word < rowWords; word++) {
       for (let rest = history[at + word]; rest !== 0; rest &= rest - 1) {
-        const slot = (word - MASK) * 32 + 31 - Math.clz32(rest & -rest);
-        if (baselines[slot] === NO_BASELINE) this.#settle(slot, frame);
-        else if (frame > baselines[slot]) baselines[slot] = frame;
+        const slot = (word - MASK) * 32 + 31 - Math.clz32(rest ^ (rest - 1));
+        if (((stamp - watches[2 * slot + 1]) | 0) < 0) continue;
+        watches[2 * slot + 1] = stamp;
+        if (watches[2 * slot] === ALWAYS_STALE) this.#settle(slot);
       }
     }
   }
 
-  #settle(slot: number, frame: number): void {
-    if (((frame - this.epochs[slot]) | 0) < 0) return;
+  #settle(slot: number): void {
     if (this.states[slot] >= SlotState.LeftView) {
       this.#free(slot);
     } else {
       this.states[slot] = SlotState.Held;
-      this.baselines[slot] = frame;
+      this.watches[2 * slot] = this.keys[slot];
     }
   }
 
-  #begin(slot: number, state: number, frame: number): void {
+  #begin(slot: number, state: number, stamp: number): void {
     this.states[slot] = state;
-    this.baselines[slot] = NO_BASELINE;
-    this.epochs[slot] = frame;
+    this.watches[2 * slot] = ALWAYS_STALE;
+    this.watches[2 * slot + 1] = stamp;
     this.priorities[slot] = 0;
     this.rationedAtMs[slot] = Number.NEGATIVE_INFINITY;
   }
 
   #free(slot: number): void {
     this.states[slot] = SlotState.Free;
-    this.keys[slot] = this.#idleKey;
-    this.baselines[slot] = Number.POSITIVE_INFINITY;
+    this.watches[2 * slot] = NEVER_STALE;
     this.#firstFree = Math.min(this.#firstFree, slot);
     while (this.slotCount > 0 && this.states[this.slotCount - 1] === SlotState.Free) this.slotCount--;
   }
 
   #grow(): void {
-    const slots = (this.keys.length * 1.25 + 31) & ~31;
+    const slots = (this.keys.length * (this.keys.length < 128 ? 2 : 1.25) + 31) & ~31;
+    this.watches = grown(this.watches, new Int32Array(2 * slots));
     this.keys = grown(this.keys, new Int32Array(slots));
-    this.baselines = grown(this.baselines, new Float64Array(slots));
     this.states = grown(this.states, new Uint8Array(slots));
-    this.indexes = grown(this.indexes, new Uint16Array(slots));
     this.generations = grown(this.generations, new Int32Array(slots));
-    this.epochs = grown(this.epochs, new Int32Array(slots));
-    this.staleAt = grown(this.staleAt, new Int32Array(slots));
     this.priorities = grown(this.priorities, new Float32Array(slots));
-    this.rationedFrames = grown(this.rationedFrames, new Int32Array(slots));
+    this.rationedStamps = grown(this.rationedStamps, new Int32Array(slots));
     this.rationedAtMs = grown(this.rationedAtMs, new Float64Array(slots));
 
     const rowWords = MASK + slots / 32;

@@ -3,7 +3,8 @@ import { wordToFloat } from "../../runtime/numbers.ts";
 import { Audience } from "../../runtime/schema.ts";
 import { ownerIn, SeatRow, teamIn, VISIBILITIES, ViewMode, visibilityIn } from "../frames.ts";
 import { OverrideMode } from "../records.ts";
-import { distanceSquared, MAX_STEP, type World } from "./world.ts";
+import { distanceSquared, type Position } from "./spatial-grid.ts";
+import { MAX_STEP, type World } from "./world.ts";
 
 export const Reach = { Never: 0, IfNear: 1, Always: 2 } as const;
 
@@ -16,12 +17,15 @@ export function readPoint(world: World, words: Int32Array, at: number, into: Flo
 }
 
 /** Who a client is and where it looks from: the rules of what it may see. */
-export class Viewer {
+export class Viewer implements Position {
   readonly seat: number;
   /** NaN, and so near nothing, until the client first has a viewpoint. */
-  readonly position = new Float64Array(3).fill(Number.NaN);
-  /** As the two words of a reference. */
-  readonly avatar = new Int32Array(2);
+  x = Number.NaN;
+  y = Number.NaN;
+  z = Number.NaN;
+  /** -1 if there is no avatar. */
+  avatarIndex = -1;
+  avatarGeneration = 0;
   team = NO_TEAM;
   seesEverywhere = false;
   /** The frame in which the avatar or the team last changed. */
@@ -29,13 +33,14 @@ export class Viewer {
   /** Set when the view must be worked out again, whatever the world says. */
   hasChanged = true;
   /** By entity index: `generation * 4 + mode`. Entries of entities that have gone are dropped by the next refresh. */
-  readonly overrides = new Map<number, number>();
+  overrides: Map<number, number> | undefined = undefined;
 
   constructor(seat: number) {
     this.seat = seat;
   }
 
   override(index: number, generation: number, mode: number): void {
+    this.overrides ??= new Map();
     if (mode === OverrideMode.auto) this.overrides.delete(index);
     else this.overrides.set(index, generation * 4 + mode);
     this.hasChanged = true;
@@ -44,15 +49,20 @@ export class Viewer {
   /** Reads this client's row of the world's frame. False, with nothing changed, if the frame has been overwritten. */
   follow(world: World): boolean {
     const at = world.frames.startOf(world.frame) + world.layout.seatAt(this.seat);
-    for (let i = 0; i < SeatRow.words; i++) row[i] = world.frames.words[at + i];
+    const { words } = world.frames;
+    for (let i = 0; i < SeatRow.words; i++) row[i] = words[at + i];
     if (!world.frames.holds(world.frame)) return false;
 
     const mode = row[SeatRow.view];
-    const { avatar } = this;
-    if (row[SeatRow.team] !== this.team || row[SeatRow.avatar] !== avatar[0] || row[SeatRow.avatar + 1] !== avatar[1]) {
+    const avatarIndex = row[SeatRow.avatar] - 1;
+    if (
+      row[SeatRow.team] !== this.team ||
+      avatarIndex !== this.avatarIndex ||
+      row[SeatRow.avatar + 1] !== this.avatarGeneration
+    ) {
       this.team = row[SeatRow.team];
-      avatar[0] = row[SeatRow.avatar];
-      avatar[1] = row[SeatRow.avatar + 1];
+      this.avatarIndex = avatarIndex;
+      this.avatarGeneration = row[SeatRow.avatar + 1];
       this.seatChangedAt = world.frame;
       this.hasChanged = true;
     }
@@ -62,19 +72,23 @@ export class Viewer {
     }
     if (mode === ViewMode.Point) {
       readPoint(world, row, SeatRow.target, point);
+      this.#moveTo(point, 0, world.radius * MAX_STEP);
     } else if (mode === ViewMode.Follow) {
-      for (let axis = 0; axis < 3; axis++) point[axis] = world.positions[row[SeatRow.target] * 3 + axis];
-    } else {
-      return true;
+      this.#moveTo(world.positions, row[SeatRow.target] * 3, world.radius * MAX_STEP);
     }
-    if (!(distanceSquared(this.position, 0, point) <= (world.radius * MAX_STEP) ** 2)) this.hasChanged = true;
-    for (let axis = 0; axis < 3; axis++) this.position[axis] = point[axis];
     return true;
+  }
+
+  #moveTo(points: Float64Array, at: number, maxStep: number): void {
+    if (!(distanceSquared(points, at, this) <= maxStep * maxStep)) this.hasChanged = true;
+    this.x = points[at];
+    this.y = points[at + 1];
+    this.z = points[at + 2];
   }
 
   /** For an entity that is alive. */
   reach(world: World, index: number): number {
-    if (this.overrides.size > 0) {
+    if (this.overrides) {
       const mode = (this.overrides.get(index) ?? 0) - world.generations[index] * 4;
       if (mode === OverrideMode.hidden) return Reach.Never;
       if (mode === OverrideMode.shown) return Reach.Always;
@@ -93,9 +107,7 @@ export class Viewer {
   /** `radius` is in the world's units. */
   sees(world: World, index: number, radius: number): boolean {
     const reach = this.reach(world, index);
-    return reach === Reach.IfNear
-      ? world.distanceSquared(index, this.position) <= radius * radius
-      : reach === Reach.Always;
+    return reach === Reach.IfNear ? world.distanceSquared(index, this) <= radius * radius : reach === Reach.Always;
   }
 
   audience(access: number): number {

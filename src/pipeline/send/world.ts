@@ -11,7 +11,8 @@ import {
   VISIBILITIES,
   visibilityIn,
 } from "../frames.ts";
-import { SpatialGrid } from "./spatial-grid.ts";
+import { ChangeLog } from "./change-log.ts";
+import { distanceSquared, type Position, SpatialGrid } from "./spatial-grid.ts";
 import { Tuner } from "./tuner.ts";
 
 /**
@@ -27,16 +28,20 @@ export const OUTER_RADIUS = 1.15;
 
 /** With more disturbances than this in one frame, testing each costs more than refreshing every view. */
 const MAX_DISTURBANCES = 96;
-const VERSION_MASK = 2 ** VERSION_BITS - 1;
+/** Ages 1 to 8. */
+const COMMON_AGES = 0x1fe;
+const warmed = new Int32Array(1);
 
 export class World {
   readonly layout: RoomLayout;
   readonly frames: StampedBuffers;
   readonly radius: number;
-  readonly capacity: number;
   readonly tuners: readonly Tuner[];
+  readonly changes: ChangeLog;
   /** The frame that was last scanned, or -1. */
   frame = -1;
+  /** Its low 32 bits. */
+  stamp = -1;
   scans = 0;
 
   // By entity index.
@@ -48,8 +53,6 @@ export class World {
   readonly typeIds: Uint16Array;
   /** Whether distance decides who sees it. */
   readonly isPlaced: Uint8Array;
-  /** By `audience * capacity + index`: the scanned frame in which that audience's fields last changed. One more entry never changes. */
-  readonly changedAt: Float64Array;
 
   /** Entities that someone may see from any distance, other than as their owner. */
   readonly farVisible: Int32Array;
@@ -62,12 +65,15 @@ export class World {
 
   /** Whether any entity came, went or changed hands in this frame. */
   hasChurn = false;
+  /** A bit for each baseline age that has been encoded since the last scan. */
+  encodedAges = 0;
 
   readonly #versions: Int32Array;
   readonly #grid: SpatialGrid;
   readonly #disturbances = new Float64Array(MAX_DISTURBANCES * 3);
   readonly #disturbedSeats: Int32Array;
   readonly #point = new Float64Array(3);
+  #warmedAges = 0;
   #disturbanceCount = 0;
   #isGridStale = true;
   #mustRescanAll = false;
@@ -77,7 +83,6 @@ export class World {
     this.layout = layout;
     this.frames = layout.framesIn(memory);
     this.radius = layout.spec.viewRadius;
-    this.capacity = capacity;
     this.tuners = layout.tables.map(({ type }) => new Tuner(type));
     this.generations = new Int32Array(capacity);
     this.access = new Int32Array(capacity);
@@ -85,8 +90,7 @@ export class World {
     this.positions = new Float64Array(capacity * 3);
     this.typeIds = new Uint16Array(capacity);
     this.isPlaced = new Uint8Array(capacity);
-    this.changedAt = new Float64Array(capacity * 3 + 1);
-    this.changedAt[capacity * 3] = Number.NEGATIVE_INFINITY;
+    this.changes = new ChangeLog(capacity);
     this.farVisible = new Int32Array(capacity);
     this.placed = new Int32Array(capacity);
     this.firstOwned = new Int32Array(layout.spec.maxPlayers).fill(-1);
@@ -112,12 +116,12 @@ export class World {
     return this.frames.startOf(frame) + table.firstWord + (index - table.firstIndex) * table.rowWords;
   }
 
-  distanceSquared(index: number, from: Float64Array): number {
+  distanceSquared(index: number, from: Position): number {
     return distanceSquared(this.positions, index * 3, from);
   }
 
   /** Whether something that this viewer might see has appeared, vanished or jumped in this frame. */
-  disturbs(seat: number, position: Float64Array): boolean {
+  disturbs(seat: number, position: Position): boolean {
     if (this.#disturbanceCount === 0 && !this.hasChurn) return false;
     if (this.#disturbanceCount > MAX_DISTURBANCES || this.#disturbedSeats[seat] === this.scans) return true;
     const limit = (this.radius * OUTER_RADIUS) ** 2;
@@ -127,12 +131,16 @@ export class World {
   }
 
   /** False if tick overwrote the frame meanwhile. Then nothing may be sent until a later scan succeeds. */
-  scan(frame: number): boolean {
+  scan(frame: number, isCacheCold: boolean): boolean {
     // After many skipped frames a version could have wrapped back to the value that was last seen.
-    const rescansAll = this.#mustRescanAll || frame - this.frame > VERSION_MASK / 2;
+    const rescansAll = this.#mustRescanAll || frame - this.frame > 2 ** VERSION_BITS / 2;
     this.frame = frame;
+    this.stamp = frame | 0;
+    this.changes.beginFrame(this.stamp);
     this.scans = (this.scans + 1) | 0;
     this.hasChurn = rescansAll;
+    this.#warmedAges = isCacheCold ? this.encodedAges & COMMON_AGES : 0;
+    this.encodedAges = 0;
     this.#disturbanceCount = rescansAll ? MAX_DISTURBANCES + 1 : 0;
     if (this.frames.holds(frame)) for (const table of this.layout.tables) this.#scanTable(table, rescansAll);
     this.#mustRescanAll = !this.frames.holds(frame);
@@ -157,6 +165,7 @@ export class World {
     const { generations, access, importance } = this;
     const versions = this.#versions;
     const frameAt = this.frames.startOf(this.frame);
+    const warmedAges = this.#warmedAges;
     const endIndex = table.firstIndex + words[frameAt + table.typeId];
     for (
       let index = table.firstIndex, at = frameAt + table.firstWord;
@@ -171,8 +180,17 @@ export class World {
         this.#replace(table, index, at, rescansAll);
       } else if (generation !== 0 && words[at + EntityRow.versions] !== versions[index]) {
         this.#update(table, index, at, words[at + EntityRow.versions] ^ versions[index]);
+        if (warmedAges !== 0) this.#warmBaselines(at - frameAt + EntityRow.values, warmedAges);
       }
       importance[index] = wordToFloat(words[at + EntityRow.importance]);
+    }
+  }
+
+  /** Reads a changed entity's likely baselines now, in order, since encoding will come to them at random. */
+  #warmBaselines(offset: number, ages: number): void {
+    const { frames, stamp } = this;
+    for (let rest = ages; rest !== 0; rest &= rest - 1) {
+      warmed[0] ^= frames.words[frames.startOf((stamp - 31 + Math.clz32(rest & -rest)) | 0) + offset];
     }
   }
 
@@ -192,16 +210,16 @@ export class World {
 
   #update({ type }: TableLayout, index: number, at: number, changedVersions: number): void {
     const { words } = this.frames;
-    const { changedAt, capacity, frame, positions } = this;
+    const { positions } = this;
     this.#versions[index] = words[at + EntityRow.versions];
-    if ((changedVersions & (VERSION_MASK << (2 * VERSION_BITS))) !== 0) changedAt[2 * capacity + index] = frame;
-    if ((changedVersions & (VERSION_MASK << VERSION_BITS)) !== 0) changedAt[capacity + index] = frame;
-    if ((changedVersions & VERSION_MASK) === 0) return;
-    changedAt[index] = frame;
+    if (!this.changes.note(index, changedVersions, this.stamp)) return;
 
     const point = this.#point;
     type.locate(words, at + EntityRow.values, point, 0);
-    const stepSquared = distanceSquared(positions, index * 3, point);
+    const stepSquared =
+      (positions[index * 3] - point[0]) ** 2 +
+      (positions[index * 3 + 1] - point[1]) ** 2 +
+      (positions[index * 3 + 2] - point[2]) ** 2;
     if (stepSquared === 0) return;
     const hasJumped = changedVersions !== -1 && stepSquared > (this.radius * MAX_STEP) ** 2;
     if (hasJumped) this.#disturbAround(index);
@@ -249,11 +267,4 @@ export class World {
       }
     }
   }
-}
-
-export function distanceSquared(points: Float64Array, at: number, from: Float64Array): number {
-  const dx = points[at] - from[0];
-  const dy = points[at + 1] - from[1];
-  const dz = points[at + 2] - from[2];
-  return dx * dx + dy * dy + dz * dz;
 }

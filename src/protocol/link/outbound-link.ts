@@ -10,7 +10,7 @@ import { RoundTrip } from "./round-trip.ts";
 import type { SendRate } from "./send-rate.ts";
 
 /** An ack for a packet older than this many is ignored. */
-export const SENT_HISTORY = 256;
+export const SENT_HISTORY = 128;
 export const historySlot = (sequence: number): number => sequence & (SENT_HISTORY - 1);
 
 /** A small reliable message rides again this soon, ack or not: one loss then costs less than a round trip. */
@@ -94,8 +94,23 @@ export class OutboundLink {
       this.roundTrip.add(sampleMs);
       this.rate.addRoundTrip(sampleMs, nowMs);
     }
-    this.#judgeLoss(newest - REORDER_TOLERANCE);
+    // Several at a time, since their rows are rarely in the cache.
+    if (newest - this.#judgedUpTo >= 2 * REORDER_TOLERANCE) this.#judgeLoss(newest - REORDER_TOLERANCE);
     return true;
+  }
+
+  /** The packet whose ack is likely to come next. */
+  get awaitedSequence(): number {
+    return this.#newestAcked + 1;
+  }
+
+  /** Reads a little of all that the next packet will need, only to bring it into the cache. */
+  warm(): number {
+    const rows =
+      this.#history[historySlot(this.#newestAcked + 1) * ROW + BYTES] +
+      this.#history[historySlot(this.#newestSent + 1) * ROW + BYTES];
+    const parts = this.reliable.backlogBytes + this.#unreliable.usedBytes + this.roundTrip.smoothedMs;
+    return (rows + parts + this.pacer.stateCreditBytes + this.rate.bytesPerSecond) | 0;
   }
 
   /** When a packet of messages alone may next be sent; never, if there are none. */
