@@ -31,12 +31,13 @@ const joiner = async (): Promise<void> => {
   }
 };
 await Promise.all(Array.from({ length: JOINS_AT_ONCE }, joiner));
-await Bun.sleep(WARM_UP_MS);
+await Bun.sleep(WARM_UP_MS - 1000);
 
 const checker = new ViewChecker(shape);
 const check = (): void => checker.check(sampled.tick, indexOfId(sampled.avatar?.$id as number), sampled.all(Body));
-check();
 const checking = setInterval(check, 250);
+// The first check catches up with the room, and holds up the bots meanwhile.
+await Bun.sleep(1000);
 const before = await readMetrics(adminUrl);
 const start = { atMs: performance.now(), cpuUs: cpuUs(), snapshots: bots.map((bot) => bot.snapshots) };
 const memoryMiB: number[] = [];

@@ -11,6 +11,10 @@ export class TokenBucket {
     this.#tokens = burst;
   }
 
+  get tokens(): number {
+    return this.#tokens;
+  }
+
   has(nowMs: number): boolean {
     if (nowMs > this.#refilledAtMs) {
       this.#tokens = Math.min(this.#burst, this.#tokens + (nowMs - this.#refilledAtMs) * this.#perMs);

@@ -12,6 +12,8 @@ import { inputTypeOf, type Limits, type RoomSpec } from "../config.ts";
 /** Lets a client whose clock runs fast, or who catches up after a stall, keep all its inputs. */
 const INPUT_RATE_ALLOWANCE = 1.25;
 
+const warmed = new Int32Array(1);
+
 export interface PeerOrigin extends Endpoint {
   readonly slot: number;
   readonly generation: number;
@@ -64,5 +66,12 @@ export class Peer implements Heard {
       ({ rateLimit }) => rateLimit && new TokenBucket(rateLimit.perSecond, rateLimit.burst),
     );
     this.heardAtMs = nowMs;
+  }
+
+  /** Reads a little of all that a packet will need, so that the cache misses overlap and do not come in turn. */
+  warm(): void {
+    const limits = this.packetLimit.tokens + this.inputLimit.tokens;
+    warmed[0] =
+      this.key[0] ^ this.acks.earlier ^ this.link.acks.earlier ^ limits ^ +this.replays.hasSeen(this.acks.newest);
   }
 }

@@ -121,6 +121,7 @@ export class ReceiveStage {
       return this.#handshake.handleResponse(datagram, port, address);
     }
     if (!peer) return "unknownAddress";
+    peer.warm();
     if (!peer.packetLimit.has(nowMs)) return "packetRate";
     const sequence = packetSequence(datagram);
     if (peer.replays.hasSeen(sequence)) return "replayed";

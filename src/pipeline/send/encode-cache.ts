@@ -4,7 +4,6 @@ import { Identity, RecordKind } from "../../protocol/snapshots.ts";
 import { BitWriter } from "../../runtime/bit-writer.ts";
 import { MAX_ENTITY_BYTES } from "../../runtime/sizes.ts";
 import { SendCounter } from "../counters.ts";
-import { EntityRow } from "../frames.ts";
 import { audienceInKey, indexInKey } from "./change-log.ts";
 import type { World } from "./world.ts";
 
@@ -76,45 +75,55 @@ export class EncodeCache {
   }
 
   #encode(world: World, key: number, ageFrames: number, entry: number): void {
-    const { frames, stamp } = world;
-    const audience = audienceInKey(key);
-    const index = indexInKey(key);
-    const typeId = world.typeIds[index];
-    const { type, firstWord, firstIndex, rowWords } = world.layout.tables[typeId];
-    const valuesAt = firstWord + (index - firstIndex) * rowWords + EntityRow.values;
-    const at = frames.startOf(stamp) + valuesAt;
+    const { entries } = this;
     const writer = this.#writer;
-    let age = ageFrames;
+    const isDelta = ageFrames > 0 && this.#writeDelta(world, key, ageFrames);
+    if (!isDelta) this.#writeWhole(world, key);
+    const bits = writer.position;
     this.#counters[SendCounter.encodes]++;
+    entries[entry + EPOCH] = this.#epoch;
+    entries[entry + TAG] = key * 64 + ageFrames;
+    entries[entry + SHAPE] = (bits << 6) | (isDelta ? ageFrames : RecordKind.Whole);
+    entries[entry + DATA] = bits <= 32 ? writer.words[0] : this.#keep(writer);
+  }
 
-    // Tick never waits for this thread, so each frame's stamp is checked after its words have been read.
-    if (age > 0) {
-      world.encodedAges |= 1 << age;
-      const baseAt = frames.startOf((stamp - age) | 0) + valuesAt;
-      writer.position = 0;
-      type.writeDelta(writer, frames.words, at, frames.words, baseAt, audience, world.tuners[typeId].tuning, age);
-      world.tuners[typeId].observe(frames.words, at, baseAt, age);
-      if (writer.position > type.maxBits + 32 || !frames.holds((stamp - age) | 0)) age = RecordKind.Whole;
-    }
-    if (age === RecordKind.Whole) {
-      const identity = this.#identity;
-      identity.typeId = typeId;
-      identity.audience = audience;
-      identity.index = index;
-      identity.generation = world.generations[index];
-      writer.position = 0;
-      identity.write(writer);
-      type.write(writer, frames.words, at, audience);
-      // A delta needs no second check: frames are overwritten oldest first, and its baseline is older.
-      if (!frames.holds(stamp)) {
-        this.isTorn = true;
-        writer.position = 0;
-      }
-    }
-    this.entries[entry + EPOCH] = this.#epoch;
-    this.entries[entry + TAG] = key * 64 + ageFrames;
-    this.entries[entry + SHAPE] = writer.position * 64 + age;
-    this.entries[entry + DATA] = writer.position <= 32 ? writer.words[0] : this.#keep(writer);
+  /**
+   * False if the entity is better sent whole, or its baseline has gone. Tick never waits for this thread, so the
+   * stamp is checked after the words are read. Frames are overwritten oldest first, so one check covers both.
+   */
+  #writeDelta(world: World, key: number, ageFrames: number): boolean {
+    const { frames, stamp } = world;
+    const { words } = frames;
+    const index = indexInKey(key);
+    const tuner = world.tuners[world.typeIds[index]];
+    const { type } = tuner;
+    const baseStamp = (stamp - ageFrames) | 0;
+    const offset = world.valueOffsets[index];
+    const at = world.frameAt + offset;
+    const baseAt = frames.startOf(baseStamp) + offset;
+    const writer = this.#writer;
+    writer.position = 0;
+    type.writeDelta(writer, words, at, words, baseAt, audienceInKey(key), tuner.tuning, ageFrames);
+    tuner.observe(words, at, baseAt, ageFrames);
+    world.encodedAges |= 1 << ageFrames;
+    return writer.position <= type.maxBits + 32 && frames.holds(baseStamp);
+  }
+
+  #writeWhole(world: World, key: number): void {
+    const writer = this.#writer;
+    const identity = this.#identity;
+    const index = indexInKey(key);
+    identity.typeId = world.typeIds[index];
+    identity.audience = audienceInKey(key);
+    identity.index = index;
+    identity.generation = world.generations[index];
+    writer.position = 0;
+    identity.write(writer);
+    const { type } = world.layout.tables[identity.typeId];
+    type.write(writer, world.frames.words, world.frameAt + world.valueOffsets[index], identity.audience);
+    if (world.frames.holds(world.stamp)) return;
+    this.isTorn = true;
+    writer.position = 0;
   }
 
   #keep(writer: BitWriter): number {

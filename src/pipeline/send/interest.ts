@@ -21,7 +21,7 @@ export class Interest {
     const seesFar = viewer.seesEverywhere || viewer.overrides !== undefined;
     if (viewer.hasChanged || (seesFar && world.hasChurn) || world.disturbs(viewer.seat, viewer)) {
       this.#refresh(world, viewer, view);
-    } else if (((world.scans + (viewer.seat >>> SEAT_GROUP_BITS)) & (REFRESH_FRAMES - 1)) === 0) {
+    } else if (((world.stamp + (viewer.seat >>> SEAT_GROUP_BITS)) & (REFRESH_FRAMES - 1)) < world.framesAdvanced) {
       if (world.placedCount > 0 && !viewer.seesEverywhere) this.#refreshDistances(world, viewer, view);
     }
   }
@@ -77,12 +77,8 @@ export class Interest {
     const { words } = world.frames;
     let sum = 0;
     for (const { type, typeId, firstIndex } of world.layout.tables) {
-      for (
-        let index = firstIndex + words[world.frames.startOf(world.frame) + typeId] - 1;
-        index >= firstIndex;
-        index--
-      ) {
-        const at = world.rowAt(world.frame, index);
+      for (let index = firstIndex + words[world.frameAt + typeId] - 1; index >= firstIndex; index--) {
+        const at = world.frameAt + world.valueOffsets[index] - EntityRow.values;
         const generation = words[at + EntityRow.generation];
         const radius = world.radius * (this.#inView.has(index) ? OUTER_RADIUS : 1);
         if (generation === 0 || !viewer.sees(world, index, radius)) continue;

@@ -9,6 +9,7 @@ const FIRST_GUESS = 0x88888888 | 0;
 
 /** Learns, for one entity type in one room, which Rice order makes each smooth field's deltas shortest. */
 export class Tuner {
+  readonly type: EntityType;
   tuning = FIRST_GUESS;
   readonly #fields: EntityType["smoothFields"];
   /** The bits that each choice for each field would have cost, with older samples fading. */
@@ -18,6 +19,7 @@ export class Tuner {
   #untilSample = 0;
 
   constructor(type: EntityType) {
+    this.type = type;
     this.#fields = type.smoothFields;
     this.#costs = new Int32Array(this.#fields.length * CHOICES);
   }

@@ -4,7 +4,7 @@ import { Audience } from "../../runtime/schema.ts";
 import { ownerIn, SeatRow, teamIn, VISIBILITIES, ViewMode, visibilityIn } from "../frames.ts";
 import { OverrideMode } from "../records.ts";
 import { distanceSquared, type Position } from "./spatial-grid.ts";
-import { MAX_STEP, type World } from "./world.ts";
+import type { World } from "./world.ts";
 
 export const Reach = { Never: 0, IfNear: 1, Always: 2 } as const;
 
@@ -48,10 +48,10 @@ export class Viewer implements Position {
 
   /** Reads this client's row of the world's frame. False, with nothing changed, if the frame has been overwritten. */
   follow(world: World): boolean {
-    const at = world.frames.startOf(world.frame) + world.layout.seatAt(this.seat);
+    const at = world.frameAt + world.layout.seatAt(this.seat);
     const { words } = world.frames;
     for (let i = 0; i < SeatRow.words; i++) row[i] = words[at + i];
-    if (!world.frames.holds(world.frame)) return false;
+    if (!world.frames.holds(world.stamp)) return false;
 
     const mode = row[SeatRow.view];
     const avatarIndex = row[SeatRow.avatar] - 1;
@@ -72,15 +72,15 @@ export class Viewer implements Position {
     }
     if (mode === ViewMode.Point) {
       readPoint(world, row, SeatRow.target, point);
-      this.#moveTo(point, 0, world.radius * MAX_STEP);
+      this.#moveTo(point, 0, world.maxStepSquared);
     } else if (mode === ViewMode.Follow) {
-      this.#moveTo(world.positions, row[SeatRow.target] * 3, world.radius * MAX_STEP);
+      this.#moveTo(world.positions, row[SeatRow.target] * 3, world.maxStepSquared);
     }
     return true;
   }
 
-  #moveTo(points: Float64Array, at: number, maxStep: number): void {
-    if (!(distanceSquared(points, at, this) <= maxStep * maxStep)) this.hasChanged = true;
+  #moveTo(points: Float64Array, at: number, maxStepSquared: number): void {
+    if (!(distanceSquared(points, at, this) <= maxStepSquared)) this.hasChanged = true;
     this.x = points[at];
     this.y = points[at + 1];
     this.z = points[at + 2];

@@ -1,5 +1,4 @@
 // A send worker's digest of one room's newest frame: who exists, where, for whom, and since when unchanged.
-import { wordToFloat } from "../../runtime/numbers.ts";
 import type { StampedBuffers } from "../../shm/stamped-buffers.ts";
 import {
   EntityRow,
@@ -21,7 +20,7 @@ import { Tuner } from "./tuner.ts";
  * held, and nothing is beyond 1.11. Anything that moves faster makes the views around it refresh at once.
  */
 export const REFRESH_FRAMES = 4;
-export const MAX_STEP = 0.005;
+const MAX_STEP = 0.005;
 export const ENTER_RADIUS = 1.03;
 export const LEAVE_RADIUS = 1.08;
 export const OUTER_RADIUS = 1.15;
@@ -42,7 +41,12 @@ export class World {
   frame = -1;
   /** Its low 32 bits. */
   stamp = -1;
+  /** Where it starts in `frames.words`. */
+  frameAt = 0;
   scans = 0;
+  /** By the last scan. More than 1 if frames were skipped, and then entities may have moved that much further. */
+  framesAdvanced = 1;
+  maxStepSquared = 0;
 
   // By entity index.
   /** 0 where there is no entity. */
@@ -51,6 +55,8 @@ export class World {
   readonly importance: Float32Array;
   readonly positions: Float64Array;
   readonly typeIds: Uint16Array;
+  /** Of its words, from the start of a frame. */
+  readonly valueOffsets: Int32Array;
   /** Whether distance decides who sees it. */
   readonly isPlaced: Uint8Array;
 
@@ -69,6 +75,7 @@ export class World {
   encodedAges = 0;
 
   readonly #versions: Int32Array;
+  readonly #importanceBits: Int32Array;
   readonly #grid: SpatialGrid;
   readonly #disturbances = new Float64Array(MAX_DISTURBANCES * 3);
   readonly #disturbedSeats: Int32Array;
@@ -87,8 +94,10 @@ export class World {
     this.generations = new Int32Array(capacity);
     this.access = new Int32Array(capacity);
     this.importance = new Float32Array(capacity);
+    this.#importanceBits = new Int32Array(this.importance.buffer);
     this.positions = new Float64Array(capacity * 3);
     this.typeIds = new Uint16Array(capacity);
+    this.valueOffsets = new Int32Array(capacity);
     this.isPlaced = new Uint8Array(capacity);
     this.changes = new ChangeLog(capacity);
     this.farVisible = new Int32Array(capacity);
@@ -98,7 +107,9 @@ export class World {
     this.#versions = new Int32Array(capacity);
     this.#disturbedSeats = new Int32Array(layout.spec.maxPlayers);
     this.#grid = new SpatialGrid(capacity, this.radius * ENTER_RADIUS, layout.axes[2] ? 2 : 1);
-    for (const { typeId, firstIndex, capacity: rows, isPositioned } of layout.tables) {
+    for (const { typeId, firstIndex, capacity: rows, firstWord, rowWords, isPositioned } of layout.tables) {
+      for (let row = 0; row < rows; row++)
+        this.valueOffsets[firstIndex + row] = firstWord + row * rowWords + EntityRow.values;
       this.typeIds.fill(typeId, firstIndex, firstIndex + rows);
       this.isPlaced.fill(Number.isFinite(this.radius) && isPositioned ? 1 : 0, firstIndex, firstIndex + rows);
     }
@@ -108,12 +119,6 @@ export class World {
     if (this.#isGridStale) this.#grid.rebuild(this.placed, this.placedCount, this.positions);
     this.#isGridStale = false;
     return this.#grid;
-  }
-
-  /** The index in `frames.words` of an entity's row in a frame. */
-  rowAt(frame: number, index: number): number {
-    const table = this.layout.tables[this.typeIds[index]];
-    return this.frames.startOf(frame) + table.firstWord + (index - table.firstIndex) * table.rowWords;
   }
 
   distanceSquared(index: number, from: Position): number {
@@ -134,8 +139,11 @@ export class World {
   scan(frame: number, isCacheCold: boolean): boolean {
     // After many skipped frames a version could have wrapped back to the value that was last seen.
     const rescansAll = this.#mustRescanAll || frame - this.frame > 2 ** VERSION_BITS / 2;
+    this.framesAdvanced = Math.min(frame - this.frame, REFRESH_FRAMES) | 0;
+    this.maxStepSquared = (this.radius * MAX_STEP * this.framesAdvanced) ** 2;
     this.frame = frame;
     this.stamp = frame | 0;
+    this.frameAt = this.frames.startOf(this.stamp);
     this.changes.beginFrame(this.stamp);
     this.scans = (this.scans + 1) | 0;
     this.hasChurn = rescansAll;
@@ -162,9 +170,10 @@ export class World {
 
   #scanTable(table: TableLayout, rescansAll: boolean): void {
     const { words } = this.frames;
-    const { generations, access, importance } = this;
+    const { generations, access } = this;
+    const importance = this.#importanceBits;
     const versions = this.#versions;
-    const frameAt = this.frames.startOf(this.frame);
+    const { frameAt } = this;
     const warmedAges = this.#warmedAges;
     const endIndex = table.firstIndex + words[frameAt + table.typeId];
     for (
@@ -182,7 +191,7 @@ export class World {
         this.#update(table, index, at, words[at + EntityRow.versions] ^ versions[index]);
         if (warmedAges !== 0) this.#warmBaselines(at - frameAt + EntityRow.values, warmedAges);
       }
-      importance[index] = wordToFloat(words[at + EntityRow.importance]);
+      importance[index] = words[at + EntityRow.importance];
     }
   }
 
@@ -221,7 +230,7 @@ export class World {
       (positions[index * 3 + 1] - point[1]) ** 2 +
       (positions[index * 3 + 2] - point[2]) ** 2;
     if (stepSquared === 0) return;
-    const hasJumped = changedVersions !== -1 && stepSquared > (this.radius * MAX_STEP) ** 2;
+    const hasJumped = changedVersions !== -1 && stepSquared > this.maxStepSquared;
     if (hasJumped) this.#disturbAround(index);
     positions[index * 3] = point[0];
     positions[index * 3 + 1] = point[1];
@@ -250,7 +259,7 @@ export class World {
   }
 
   #sortEntities(): void {
-    const frameAt = this.frames.startOf(this.frame);
+    const { frameAt } = this;
     this.farVisibleCount = 0;
     this.placedCount = 0;
     this.firstOwned.fill(-1);
