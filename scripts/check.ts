@@ -15,6 +15,7 @@ async function tool(...args: string[]): Promise<string[]> {
 const CHECKS: Record<string, () => Promise<string[]>> = {
   Biome: () => tool("biome", "ci", "--error-on-warnings"),
   tsc: () => tool("tsc"),
+  "tsc, for browsers": () => tool("tsc", "-p", "tsconfig.browser.json"),
   "buf lint": () => runBuf(root, ["lint"]).then(() => []),
   "gen/ is current": async () =>
     [...(await pendingChanges(root)).keys()].map((path) => `gen/${path} is stale: run bun run gen`),

@@ -3,6 +3,7 @@ import { expose } from "comlink";
 import { ReceiveCounter } from "../src/pipeline/counters.ts";
 import { DatagramRingReader } from "../src/pipeline/datagram-ring.ts";
 import { ReceiveStage, SWEEP_MS } from "../src/pipeline/receive/receive-stage.ts";
+import { RoutingSink } from "../src/pipeline/routing-sink.ts";
 import type { Secrets } from "../src/pipeline/seat-claim.ts";
 import { BatchSender } from "../src/platform/batch-sender.ts";
 import { bindUdp, tuneUdp, type UdpSocket } from "../src/platform/bun-udp.ts";
@@ -34,7 +35,8 @@ export class ReceiveWorker {
   async start({ config, memory, originMs }: WorkerSetup, secrets: Secrets, endpoint: Endpoint): Promise<Listening> {
     const clock = sharedClock(originMs);
     const counters = new Float64Array(memory.receive.counters);
-    const sender = new BatchSender({ sendMany: (batch) => this.#socket?.sendMany(batch) ?? 0 });
+    const udp = new BatchSender({ sendMany: (batch) => this.#socket?.sendMany(batch) ?? 0 });
+    const sender = new RoutingSink(udp, memory.gateway.fromReceive, memory.gateway.doorbell);
     const flush = (): void => {
       counters[ReceiveCounter.sendFailures] += sender.flush();
     };
@@ -73,10 +75,13 @@ export class ReceiveWorker {
 
     const doorbell = new Doorbell(memory.receive.doorbell);
     const rings = memory.senders.map(({ datagrams }) => new DatagramRingReader(datagrams));
+    const fromGateway = new DatagramRingReader(memory.gateway.toReceive);
+    const intake = { send: stage.handleDatagram.bind(stage) };
     const forward = async (): Promise<void> => {
       while (this.#socket) {
         const { ticket } = doorbell;
-        for (const ring of rings) ring.forward(sender);
+        for (const ring of rings) ring.forward(udp);
+        fromGateway.forward(intake);
         flush();
         await (doorbell.waitAsync(ticket, Number.POSITIVE_INFINITY) ?? new Promise(setImmediate));
       }

@@ -5,11 +5,13 @@ import type { Clock } from "../src/pipeline/config.ts";
 import { SendCounter } from "../src/pipeline/counters.ts";
 import { DatagramRingWriter } from "../src/pipeline/datagram-ring.ts";
 import type { RoomMemory } from "../src/pipeline/frames.ts";
+import { RoutingSink } from "../src/pipeline/routing-sink.ts";
 import { SendStage } from "../src/pipeline/send/send-stage.ts";
-import { BatchSender, type BufferedSink } from "../src/platform/batch-sender.ts";
+import { BatchSender } from "../src/platform/batch-sender.ts";
 import { adoptUdp, type UdpSocket } from "../src/platform/bun-udp.ts";
 import { createSodiumCipher } from "../src/platform/sodium-cipher.ts";
 import type { Endpoint } from "../src/protocol/netcode/endpoints.ts";
+import type { BufferedSink } from "../src/protocol/wire.ts";
 import type { Schema } from "../src/runtime/schema.ts";
 import { Doorbell } from "../src/shm/doorbell.ts";
 import { sharedClock } from "./clock.ts";
@@ -42,9 +44,10 @@ export class SendWorker {
   async start({ config, memory, originMs }: WorkerSetup, index: number, isDirect: boolean): Promise<void> {
     if (!isDirect) this.#closeSocket();
     const own = memory.senders[index];
-    const sink = this.#socket
+    const udp = this.#socket
       ? new BatchSender(this.#socket)
       : new DatagramRingWriter(own.datagrams, memory.receive.doorbell);
+    const sink = new RoutingSink(udp, memory.gateway.fromSenders[index], memory.gateway.doorbell);
     const clock = sharedClock(originMs);
     const cipher = await createSodiumCipher();
     const stage = new SendStage({ index, config, schemas: this.#schemas, memory, clock, cipher, sink });

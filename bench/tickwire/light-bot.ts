@@ -1,7 +1,7 @@
 // A client that costs little: it seals real inputs and acks, but takes a snapshot's number without opening it.
 import { Controls, schema } from "../../gen/bench/schema.ts";
 import { LobbyCalls, lobbyUrl } from "../../src/client/lobby-calls.ts";
-import { bunClientPlatform } from "../../src/platform/bun-client.ts";
+import { clientPlatform } from "../../src/platform/bun-client.ts";
 import { createSodiumCipher } from "../../src/platform/sodium-cipher.ts";
 import { InputHistory, writeUpstreamBody } from "../../src/protocol/inputs.ts";
 import { AckRecord } from "../../src/protocol/link/ack-record.ts";
@@ -9,7 +9,7 @@ import { writeAcks } from "../../src/protocol/link/link-header.ts";
 import { ClientConnection } from "../../src/protocol/netcode/client-connection.ts";
 import { PacketCodec, PacketType, packetSequence, packetType } from "../../src/protocol/netcode/packets.ts";
 import { type ConnectToken, readConnectToken } from "../../src/protocol/netcode/tokens.ts";
-import { PROTOCOL_ID, WIRE_VERSION } from "../../src/protocol/wire.ts";
+import { PROTOCOL_ID, RELAY_PATH, WIRE_VERSION } from "../../src/protocol/wire.ts";
 
 const codec = new PacketCodec(await createSodiumCipher(), PROTOCOL_ID);
 
@@ -29,14 +29,17 @@ export class LightBot {
   }
 
   async join(url: string, key: string): Promise<void> {
-    const lobby = new LobbyCalls(lobbyUrl(url), bunClientPlatform);
+    const lobby = new LobbyCalls(lobbyUrl(url), clientPlatform);
     await lobby.call({ case: "hello", value: { wireVersion: WIRE_VERSION } }, "welcome");
     const join = { roomType: "bench", target: { case: "key", value: key }, fingerprint: schema.fingerprint } as const;
     const token = readConnectToken(
       (await lobby.call({ case: "join", value: join }, "seat")).connectToken,
     ) as ConnectToken;
     lobby.close();
-    const channel = await bunClientPlatform.openDatagrams(token.endpoints[0], (datagram) => this.#receive(datagram));
+    const channel = await clientPlatform.openDatagrams(
+      { server: token.endpoints[0], relayUrl: new URL(`.${RELAY_PATH}`, lobby.url), transport: "auto" },
+      (datagram) => this.#receive(datagram),
+    );
     const connection = new ClientConnection(token, codec, channel, performance.now());
     this.#connection = connection;
     while (connection.state !== "connected") {

@@ -15,7 +15,7 @@ const { shape, rooms, seconds, url, adminUrl } = readJob<{ url: string; adminUrl
 const clients = shape.players * rooms;
 
 // The first client is a real one, which decodes everything.
-const sampled = await (await connect(url, { schema })).join("bench", { key: "0" });
+const sampled = await (await connect(url, { schema })).join("bench", { key: "0", switches: { interpolation: false } });
 setInterval(() => sampled.update({}), 1000 / shape.rate);
 await Bun.sleep(2000);
 const withOneClient = await readMetrics(adminUrl);

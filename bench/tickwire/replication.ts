@@ -2,8 +2,8 @@
 import { defineGame, defineRoom } from "tickwire";
 import { Body, schema } from "../../gen/bench/schema.ts";
 import { Downlink } from "../../src/client/downlink.ts";
-import type { Messenger } from "../../src/client/messenger.ts";
 import { Mirror } from "../../src/client/mirror.ts";
+import { Scene } from "../../src/client/scene.ts";
 import { SnapshotDecoder } from "../../src/client/snapshot-decoder.ts";
 import { AckTable } from "../../src/pipeline/ack-table.ts";
 import { SendCounter } from "../../src/pipeline/counters.ts";
@@ -117,15 +117,19 @@ if (sender.counters[SendCounter.snapshots] !== steps * clientCount) throw new Er
 let checks = 0;
 for (const [index, log] of sampled.entries()) {
   const checker = new ViewChecker(shape);
-  const mirror = new Mirror(schema, reportError);
-  const downlink = new Downlink({ tickRate: shape.rate, sendRate: shape.rate }, new SnapshotDecoder(schema), mirror);
+  const scene = new Scene(schema, reportError);
+  const mirror = new Mirror(scene);
+  const decoder = new SnapshotDecoder(schema);
+  const downlink = new Downlink(decoder);
   for (let at = log.peek(), count = 0; at >= 0; at = log.peek(), count++) {
     const datagram = log.bytes.slice((at + 1) * 4, (at + 1) * 4 + log.words[at]);
     log.release();
     clientCodec.open(datagram, new Uint8Array(32));
-    downlink.take(clientCodec.reader, packetSequence(datagram), 0, undefined as unknown as Messenger);
-    mirror.announce();
-    if (count >= JOIN_SNAPSHOTS) checker.check(downlink.tick, SAMPLED_CLIENTS[index], mirror.all(Body) as Body[]);
+    downlink.take(clientCodec.reader, packetSequence(datagram), 0);
+    mirror.receive(decoder.touched, decoder.header);
+    mirror.show(mirror.newestFrame, 0);
+    scene.announce();
+    if (count >= JOIN_SNAPSHOTS) checker.check(mirror.frame, SAMPLED_CLIENTS[index], scene.all(Body) as Body[]);
   }
   checks += checker.checks;
 }

@@ -188,6 +188,7 @@ export const Body: $.EntityType<Body, Body$Init> = {
     words[at + 4] = reader.read(8);
     words[at + 5] = reader.read(8);
   },
+  motion: { linear: [0, 1, 2], angles: [3], quaternions: [] },
   wordsByAudience: [6, 6, 6],
   axes: [true, false, true],
   locate(words, wordAt, position, positionAt) {

@@ -498,6 +498,7 @@ export const Seat: $.EntityType<Seat, Seat$Init> = {
       }
     }
   },
+  motion: { linear: [], angles: [], quaternions: [] },
   wordsByAudience: [8, 8, 113],
   axes: [false, false, false],
   locate(words, wordAt, position, positionAt) {
@@ -625,6 +626,7 @@ export const Table: $.EntityType<Table, Table$Init> = {
     reader.readReference(words, at + 3);
     reader.readReference(words, at + 5);
   },
+  motion: { linear: [], angles: [], quaternions: [] },
   wordsByAudience: [7, 7, 7],
   axes: [false, false, false],
   locate(words, wordAt, position, positionAt) {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { lobbyUrl } from "../client/lobby-calls.ts";
 import { StartError } from "../server/errors.ts";
 import { loadGame } from "../server/load-game.ts";
@@ -12,6 +12,7 @@ interface Flags extends Record<"count" | "seconds" | "lag" | "jitter" | "loss", 
   readonly behaviours?: string;
   readonly url: string;
   readonly room?: string;
+  readonly transport: "auto" | "websocket";
   readonly credential: string;
   readonly json?: boolean;
 }
@@ -45,6 +46,11 @@ export const botsCommand = (): Command =>
     .option("--lag <ms>", "added round trip", numberIn(0, 10_000), 0)
     .option("--jitter <ms>", "how far the round trip varies, either way", numberIn(0, 10_000), 0)
     .option("--loss <percent>", "of packets in each direction", numberIn(0, 100), 0)
+    .addOption(
+      new Option("--transport <transport>", "auto is UDP where that works")
+        .choices(["auto", "websocket"])
+        .default("auto"),
+    )
     .option("--credential <text>", "passed to the game's authenticate", "")
     .option("--json", "print the result as JSON")
     .action(run);

@@ -34,9 +34,12 @@ async function run(flags: Flags): Promise<void> {
     );
     server.stop(count === 1 ? {} : { drainSeconds: 0 }).catch(() => {});
   });
-  const { url, adminUrl, udpPort, sendPath } = server;
-  if (flags.json) console.log(JSON.stringify({ url, adminUrl, udpPort, sendPath }));
-  else console.log(`Tickwire is serving at ${url} (UDP port ${udpPort}; metrics at ${adminUrl}/metrics)`);
+  const { url, adminUrl, udpPort, webrtcPort, sendPath } = server;
+  if (flags.json) console.log(JSON.stringify({ url, adminUrl, udpPort, webrtcPort, sendPath }));
+  else
+    console.log(
+      `Tickwire is serving at ${url}\nUDP ports ${udpPort} and ${webrtcPort}; metrics at ${adminUrl}/metrics`,
+    );
   await server.stopped.catch((error: Error) => {
     throw new StartError(error.message);
   });

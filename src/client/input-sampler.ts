@@ -1,52 +1,34 @@
 import { InputHistory } from "../protocol/inputs.ts";
 import type { InputType } from "../runtime/schema.ts";
 
-/** After a longer pause, such as a hidden tab, the lost time is given up and not played back. */
-const MAX_CATCH_UP_MS = 250;
-
-/** Turns the controls of each drawn frame into exactly one input for each tick, whatever the frame rate. */
+/** Keeps the controls of the drawn frames until a tick makes an input of them. */
 export class InputSampler {
   readonly history: InputHistory;
   readonly #type: InputType;
-  readonly #periodMs: number;
   readonly #cells: Float64Array;
   readonly #words: Int32Array;
   /** The buttons that have been down since the last tick, so that a short press is not lost. */
   readonly #latched: Int32Array;
-  #dueAtMs = Number.NEGATIVE_INFINITY;
 
-  constructor(type: InputType, tickRate: number) {
+  constructor(type: InputType) {
     this.history = new InputHistory(type);
     this.#type = type;
-    this.#periodMs = 1000 / tickRate;
     this.#cells = new Float64Array(type.cellCount);
     this.#words = new Int32Array(type.wordCount);
     this.#latched = new Int32Array(type.wordCount);
   }
 
-  /** Gives the number of inputs that were made. */
-  sample(controls: unknown, nowMs: number): number {
+  sample(controls: unknown): void {
     const type = this.#type;
-    const words = this.#words.fill(0);
-    const latched = this.#latched;
     type.store(this.#cells, 0, controls as never);
-    type.quantise(this.#cells, 0, words, 0);
-    for (const word of type.buttonWords) latched[word] |= words[word];
-
-    // Half a tick early, so that frames that come at the tick rate, give or take, get one input each.
-    if (nowMs - this.#dueAtMs > MAX_CATCH_UP_MS) this.#dueAtMs = nowMs - this.#periodMs / 2;
-    let count = 0;
-    for (; this.#dueAtMs <= nowMs; this.#dueAtMs += this.#periodMs, count++) {
-      if (count > 0) this.history.push(words);
-      else this.#pushLatched();
-    }
-    return count;
+    type.quantise(this.#cells, 0, this.#words.fill(0), 0);
+    for (const word of type.buttonWords) this.#latched[word] |= this.#words[word];
   }
 
-  #pushLatched(): void {
+  makeInput(view: number): void {
     const latched = this.#latched;
     for (let word = 0; word < latched.length; word++) latched[word] |= this.#words[word];
-    this.history.push(latched);
+    this.history.push(latched, view);
     latched.fill(0);
   }
 }

@@ -1,13 +1,14 @@
-import type { Seat } from "../../gen/tickwire/lobby_pb.ts";
 import type { ClientPlatform } from "../platform/client-platform.ts";
 import { MessageScratch } from "../protocol/messages.ts";
-import { type ConnectToken, readConnectToken } from "../protocol/netcode/tokens.ts";
-import { PROTOCOL_ID, WIRE_VERSION } from "../protocol/wire.ts";
+import { readConnectToken } from "../protocol/netcode/tokens.ts";
+import { PROTOCOL_ID, RELAY_PATH, WIRE_VERSION } from "../protocol/wire.ts";
 import { type InitOf, type InputType, type JoinOptionsType, type Messages, Schema } from "../runtime/schema.ts";
 import { TickwireError } from "./errors.ts";
 import { LobbyCalls, lobbyUrl } from "./lobby-calls.ts";
+import type { PredictionOptions } from "./prediction-options.ts";
 import { ClientRoom } from "./room.ts";
 import { Session } from "./session.ts";
+import { Switches } from "./switches.ts";
 
 export interface ConnectOptions<Types extends Messages> {
   /** That of the rooms to be joined. A join can give another. */
@@ -17,7 +18,11 @@ export interface ConnectOptions<Types extends Messages> {
   readonly credential?: string;
 }
 
-export interface JoinOptions<Types extends Messages> {
+export interface JoinOptions<Types extends Messages, World = undefined> extends PredictionOptions<Types, World> {
+  /** "auto", the default, is UDP or WebRTC where that works, and otherwise a WebSocket. */
+  readonly transport?: "auto" | "websocket";
+  /** What `room.switches` starts as. */
+  readonly switches?: Partial<Switches>;
   readonly schema?: Schema<Types>;
   /** The room type's KIND_JOIN_OPTIONS message. */
   readonly options?: NoInfer<InitOf<Extract<Types[keyof Types], JoinOptionsType>>>;
@@ -74,19 +79,25 @@ export class Lobby<Default extends Messages = Messages> {
   }
 
   /** Takes a seat in an open room, or in a new one. With a key, in the one room that has that key. */
-  join<Types extends Messages = Default>(
+  join<Types extends Messages = Default, World = undefined>(
     roomType: string,
-    how: JoinOptions<Types> & { readonly key?: string } = {},
+    how: JoinOptions<Types, World> & { readonly key?: string } = {},
   ): Promise<ClientRoom<Types>> {
     return this.#join(roomType, how.key === undefined ? { case: undefined } : { case: "key", value: how.key }, how);
   }
 
-  joinById<Types extends Messages = Default>(roomId: string, how: JoinOptions<Types> = {}): Promise<ClientRoom<Types>> {
+  joinById<Types extends Messages = Default, World = undefined>(
+    roomId: string,
+    how: JoinOptions<Types, World> = {},
+  ): Promise<ClientRoom<Types>> {
     return this.#join("", { case: "roomId", value: roomId }, how);
   }
 
   /** Makes a room, and takes a seat in it. */
-  create<Types extends Messages = Default>(roomType: string, how: JoinOptions<Types> = {}): Promise<ClientRoom<Types>> {
+  create<Types extends Messages = Default, World = undefined>(
+    roomType: string,
+    how: JoinOptions<Types, World> = {},
+  ): Promise<ClientRoom<Types>> {
     return this.#join(roomType, { case: "create", value: true }, how);
   }
 
@@ -101,12 +112,13 @@ export class Lobby<Default extends Messages = Messages> {
     this.#calls.close();
   }
 
-  async #join<Types extends Messages>(
+  async #join<Types extends Messages, World>(
     roomType: string,
     target: Target,
-    how: JoinOptions<Types>,
+    how: JoinOptions<Types, World>,
   ): Promise<ClientRoom<Types>> {
     const schema = how.schema ?? this.#schema;
+    const switches = Object.assign(new Switches(), how.switches);
     const types = Object.values(schema.messages);
     const messageFingerprints = Object.fromEntries(types.map((type) => [type.name, type.fingerprint]));
     const join = {
@@ -117,33 +129,22 @@ export class Lobby<Default extends Messages = Messages> {
       options: packOptions(schema, how.options),
     };
     const seat = await this.#calls.call({ case: "join", value: join }, "seat");
+    const token = readConnectToken(seat.connectToken);
+    if (token?.protocolId !== PROTOCOL_ID)
+      throw new TickwireError("update-required", "the lobby gave an unknown kind of token");
+    const relayUrl = new URL(`.${RELAY_PATH}`, this.#calls.url);
     const session = await Session.open({
       platform: this.#platform,
-      token: await this.#tokenOf(seat),
+      token,
+      route: { server: token.endpoints[0], relayUrl, transport: how.transport ?? "auto" },
       schema,
       inputType: seat.inputName ? (schema.messages[seat.inputName] as InputType) : undefined,
       tickRate: seat.tickRate,
       sendRate: seat.sendRate,
+      prediction: how as PredictionOptions,
+      switches,
     });
-    return new ClientRoom(seat, session);
-  }
-
-  /** A server that listens on every address, and was told no public one, is found where its lobby was. */
-  async #tokenOf(seat: Seat): Promise<ConnectToken> {
-    const token = readConnectToken(seat.connectToken);
-    if (token?.protocolId !== PROTOCOL_ID)
-      throw new TickwireError("update-required", "the lobby gave an unknown kind of token");
-    const [{ address, port }] = token.endpoints;
-    if (address !== "0.0.0.0" && address !== "::") return token;
-    const hostname = this.#calls.url.hostname.replace(/^\[|\]$/g, "");
-    try {
-      return {
-        ...token,
-        endpoints: [{ address: await this.#platform.resolve(hostname, address === "::" ? 6 : 4), port }],
-      };
-    } catch {
-      throw new TickwireError("unreachable", `${hostname} has no address for UDP. Give the server a --public-address`);
-    }
+    return new ClientRoom(seat, session, switches);
   }
 }
 

@@ -9,6 +9,7 @@ import {
   MessageKind,
   MessageScratch,
 } from "../protocol/messages.ts";
+import { expandNear } from "../protocol/sequence.ts";
 import { readText } from "../protocol/text.ts";
 import { TokenBucket } from "../protocol/token-bucket.ts";
 import type { BitReader } from "../runtime/bit-reader.ts";
@@ -23,9 +24,6 @@ export interface EventInfo {
   /** The server's tick in which the event was sent. */
   readonly tick: number;
 }
-
-/** Gives the full tick for a message's low 32 bits, or undefined if the message must wait. */
-export type TickGate = (lowTick: number) => number | undefined;
 
 interface Pending {
   resolve(reply: unknown): void;
@@ -106,13 +104,22 @@ export class Messenger {
     });
   }
 
-  /** Decodes one message, and runs no game code. */
-  take(reader: BitReader, host: EntityHost, gate: TickGate): "taken" | "waits" | "malformed" {
+  /**
+   * Decodes one message, and runs no game code. With `waitsForState`, it waits until its tick is shown, so that it
+   * is seen with the state that goes with it. One that is unreliable and names no entity, such as voice, never does.
+   */
+  take(
+    reader: BitReader,
+    host: EntityHost,
+    shownTick: number,
+    waitsForState: boolean,
+  ): "taken" | "waits" | "malformed" {
     const header = this.#incoming;
     const type = header.read(reader, this.#schema);
     if (!type) return "malformed";
-    const tick = gate(header.tick);
-    if (tick === undefined) return "waits";
+    const tick = expandNear(header.tick, 32, shownTick);
+    const isEarly = tick > shownTick && (isReliable(type) || type.hasReferences);
+    if (waitsForState && (isEarly || shownTick < 0)) return "waits";
     const codec = header.bodyOf(type);
     const body = codec && this.#scratch.decode(reader, codec, host);
     const refusal = header.kind === MessageKind.Refusal && new TickwireError(readText(reader), readText(reader));

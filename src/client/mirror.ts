@@ -1,148 +1,147 @@
-// The world as the game sees it on a client: a handle for each entity in view.
+// The server's world as a client holds it: each entity's timeline, played into the scene up to a chosen frame.
 import { NO_TEAM, type SnapshotHeader } from "../protocol/snapshots.ts";
-import { differs } from "../runtime/differences.ts";
-import { type Entity, type EntityHost, entityId } from "../runtime/entity.ts";
-import type { EntityType, Schema } from "../runtime/schema.ts";
-import { Handlers, type Unsubscribe } from "./handlers.ts";
-import type { RemovalReason, Replica } from "./snapshot-decoder.ts";
+import { type Entity, entityId } from "../runtime/entity.ts";
+import type { RemovalReason, Scene } from "./scene.ts";
+import type { Replica } from "./snapshot-decoder.ts";
+import { Timeline } from "./timeline.ts";
 
-interface Shown {
-  readonly handle: Entity;
-  /** The state that the handle shows. */
-  readonly words: Int32Array;
+/** One stay of one entity in view. */
+export interface Track {
+  readonly replica: Replica;
+  readonly timeline: Timeline;
+  /** Set once it is in the scene. */
+  handle: Entity | undefined;
+  /** A predicted entity's handle is drawn by its predictor. */
+  isPredicted: boolean;
+  /** Set by a teleport, for the predictor to clear. */
+  hasJumped: boolean;
+  removedAt: number;
 }
 
-interface Population {
-  readonly handles: Set<Entity>;
-  list: readonly Entity[] | undefined;
-}
-
-export class Mirror implements EntityHost {
-  /** The frame that is shown, or -1. */
+export class Mirror {
+  /** That of the newest snapshot, or -1. */
+  newestFrame = -1;
+  /** The frame that is shown, or -1. It has a fraction while interpolating. */
   frame = -1;
   team: number | undefined;
-  readonly changed: Handlers<EntityType>;
-  readonly removed: Handlers<EntityType>;
-  /** Also knows the entities that the last update removed, since an event often tells of one's end. */
-  readonly forEvents: EntityHost = {
-    resolve: (index, generation) =>
-      this.resolve(index, generation) ?? this.#removals.find(([{ $id }]) => $id === entityId(index, generation))?.[0],
-  };
+  /** The tracks that the last snapshot began. */
+  readonly arrivals: Track[] = [];
 
-  readonly #added: Handlers<EntityType>;
-  readonly #byIndex = new Map<number, Shown>();
-  readonly #populations: Map<EntityType, Population>;
-  readonly #avatar = new Int32Array(2);
-  // What the last `show` did.
-  readonly #additions = new Set<Entity>();
-  readonly #changes: [Entity, unknown][] = [];
-  readonly #removals: [Entity, RemovalReason][] = [];
+  readonly #scene: Scene;
+  readonly #tracks = new Map<Replica, Track>();
+  readonly #byId = new Map<number, Track>();
+  /** Those that may yet look different. */
+  readonly #active = new Set<Track>();
+  #completeFrame = -1;
+  #avatarId = -1;
 
-  constructor(schema: Schema, report: (error: unknown) => void) {
-    this.#added = new Handlers(report);
-    this.changed = new Handlers(report);
-    this.removed = new Handlers(report);
-    this.#populations = new Map(schema.entities.map((type) => [type, { handles: new Set(), list: undefined }]));
+  constructor(scene: Scene) {
+    this.#scene = scene;
   }
 
-  get avatar(): Entity | undefined {
-    return this.resolve(this.#avatar[0] - 1, this.#avatar[1]);
+  get avatar(): Track | undefined {
+    return this.#byId.get(this.#avatarId);
   }
 
-  resolve(index: number, generation: number): Entity | undefined {
-    const handle = this.#byIndex.get(index)?.handle;
-    return handle?.$id === entityId(index, generation) ? handle : undefined;
-  }
-
-  all(type: EntityType): readonly Entity[] {
-    const population = this.#populationOf(type);
-    population.list ??= [...population.handles];
-    return population.list;
-  }
-
-  /** Tells the handler at once of the entities that are already here, apart from those it is about to hear of. */
-  onAdd(type: EntityType, handler: (entity: never) => void): Unsubscribe {
-    const present = this.all(type).filter((entity) => !this.#additions.has(entity));
-    const unsubscribe = this.#added.add(type, handler);
-    for (const entity of present) handler(entity as never);
-    return unsubscribe;
-  }
-
-  /** Brings the handles up to date, and runs no game code. `announce` does that, once the whole update is in place. */
-  show(touched: Replica[], header: SnapshotHeader): void {
-    this.frame = header.frame;
-    this.team = header.team === NO_TEAM ? undefined : header.team;
-    this.#avatar.set(header.avatar);
-    this.#removals.length = 0;
-    for (const { handle, removal, index } of touched)
-      if (handle?.$alive && removal) this.#remove(handle, index, removal);
+  /** Takes what the decoder has read, and empties `touched`. */
+  receive(touched: Replica[], header: SnapshotHeader): void {
+    const { frame } = header;
+    this.arrivals.length = 0;
     for (const replica of touched) {
       replica.isTouched = false;
-      if (replica.removal) continue;
-      if (!replica.handle) this.#add(replica);
-      else if (replica.handle.$alive) this.#update(replica, this.#byIndex.get(replica.index) as Shown);
+      if (replica.removal) this.#end(replica, frame);
+      else this.#extend(this.#tracks.get(replica) ?? this.#begin(replica), frame);
     }
     touched.length = 0;
+    this.newestFrame = frame;
+    if (header.isComplete) this.#completeFrame = frame;
+    this.team = header.team === NO_TEAM ? undefined : header.team;
+    this.#avatarId = entityId(header.avatar[0] - 1, header.avatar[1]);
   }
 
-  announce(): void {
-    for (const [entity, reason] of this.#removals) this.removed.emit(entity.$type, entity, reason);
-    for (const entity of this.#additions) {
-      this.#additions.delete(entity);
-      this.#added.emit(entity.$type, entity);
+  /** The frame never goes back. The avatar is shown as soon as it is known, so that it can be predicted. */
+  show(frame: number, maxAheadFrames: number): void {
+    if (Math.floor(frame) > this.frame) this.#scene.forgetGone();
+    this.frame = frame;
+    const { avatar } = this;
+    for (const track of this.#active) {
+      const isDue = track.handle !== undefined || track === avatar || track.timeline.firstFrame <= frame;
+      if (isDue && !this.#play(track, maxAheadFrames)) this.#active.delete(track);
     }
-    for (const [entity, previous] of this.#changes) this.changed.emit(entity.$type, entity, previous);
-    this.#changes.length = 0;
   }
 
-  #add(replica: Replica): void {
-    const { type, index, generation } = replica;
-    // When not everything fits a snapshot, an index's new entity can arrive before the word that its old one has gone.
-    const predecessor = this.#byIndex.get(index)?.handle;
-    if (predecessor) this.#remove(predecessor, index, "despawned");
-
-    const cells = new Float64Array(1 + type.cellCount);
-    type.store(cells, 1, undefined);
-    const handle = type.createHandle(this, entityId(index, generation), cells, 1);
-    const shown = { handle, words: new Int32Array(type.wordCount) };
-    replica.handle = handle;
-    this.#byIndex.set(index, shown);
-    this.#enlist(handle);
-    fill(shown, replica);
+  /** Takes a track back from its predictor. */
+  resume(track: Track): void {
+    track.isPredicted = false;
+    if (track.handle?.$alive) this.#active.add(track);
   }
 
-  #enlist(handle: Entity): void {
-    const population = this.#populationOf(handle.$type);
-    population.handles.add(handle);
-    population.list = undefined;
-    this.#additions.add(handle);
+  /** Puts a track in the scene, before its time if need be. */
+  reveal(track: Track): Entity {
+    if (track.handle) return track.handle;
+    const { type, index, generation } = track.replica;
+    const earlierStay = this.#scene.resolve(index, generation);
+    if (earlierStay) this.#scene.remove(earlierStay, "out-of-view");
+    track.handle = this.#scene.createHandle(type, entityId(index, generation));
+    this.#scene.add(track.handle);
+    return track.handle;
   }
 
-  #update(replica: Replica, shown: Shown): void {
-    const { type, history } = replica;
-    if (!differs(history.words, history.newestAt, shown.words, 0, type.wordCount)) return;
-    if (this.changed.has(type)) this.#changes.push([shown.handle, shown.handle.$copy()]);
-    fill(shown, replica);
+  /** False when the track has nothing more to show. */
+  #play(track: Track, maxAheadFrames: number): boolean {
+    const { frame } = this;
+    const { timeline, removedAt } = track;
+    const handle = this.reveal(track);
+    const hasChanged = timeline.advanceTo(frame);
+    const isLeaving = removedAt < Number.POSITIVE_INFINITY;
+    let isMoving = true;
+    if (!track.isPredicted) {
+      if (hasChanged) this.#scene.willChange(handle);
+      isMoving = timeline.draw(
+        frame,
+        Math.min(this.#completeFrame, removedAt - 1),
+        maxAheadFrames,
+        handle.$cells,
+        handle.$at,
+      );
+    }
+    if (!isLeaving || (frame < removedAt && !track.isPredicted)) return isMoving || isLeaving;
+    if (handle.$alive) this.#scene.remove(handle, track.replica.removal as RemovalReason);
+    return false;
   }
 
-  #remove(handle: Entity, index: number, reason: RemovalReason): void {
-    const population = this.#populationOf(handle.$type);
-    population.handles.delete(handle);
-    population.list = undefined;
-    handle.$alive = false;
-    this.#byIndex.delete(index);
-    this.#removals.push([handle, reason]);
+  #begin(replica: Replica): Track {
+    const timeline = new Timeline(replica.type);
+    const track = {
+      replica,
+      timeline,
+      handle: undefined,
+      isPredicted: false,
+      hasJumped: false,
+      removedAt: Number.POSITIVE_INFINITY,
+    };
+    this.#tracks.set(replica, track);
+    this.#byId.set(entityId(replica.index, replica.generation), track);
+    this.arrivals.push(track);
+    return track;
   }
 
-  #populationOf(type: EntityType): Population {
-    const population = this.#populations.get(type);
-    if (!population) throw new TypeError(`${type?.name} is not an entity type of this room's schema`);
-    return population;
+  #extend(track: Track, frame: number): void {
+    const { replica } = track;
+    const restedUntil = replica.hasJumped ? frame : Math.max(this.#completeFrame, replica.baselineFrame);
+    track.timeline.add(frame, restedUntil, replica.history.words, replica.history.newestAt);
+    track.hasJumped ||= replica.hasJumped;
+    replica.hasJumped = false;
+    this.#active.add(track);
   }
-}
 
-function fill({ handle, words }: Shown, { type, history }: Replica): void {
-  const at = history.newestAt;
-  for (let i = 0; i < words.length; i++) words[i] = history.words[at + i];
-  type.dequantise(words, 0, handle.$cells, handle.$at);
+  #end(replica: Replica, frame: number): void {
+    const track = this.#tracks.get(replica);
+    if (!track) return;
+    const id = entityId(replica.index, replica.generation);
+    track.removedAt = frame;
+    this.#tracks.delete(replica);
+    if (this.#byId.get(id) === track) this.#byId.delete(id);
+    this.#active.add(track);
+  }
 }

@@ -1,17 +1,25 @@
 // A room as a game's client code sees it.
+
+import type { Transport } from "../platform/client-platform.ts";
 import type { Entity } from "../runtime/entity.ts";
 import type { EntityType, EventType, InitOf, InputType, Messages, RequestType } from "../runtime/schema.ts";
 import type { Unsubscribe } from "./handlers.ts";
 import type { EventInfo } from "./messenger.ts";
+import type { HandleOf } from "./prediction-options.ts";
+import type { RemovalReason } from "./scene.ts";
 import { type Closure, closedError, type Session } from "./session.ts";
-import type { RemovalReason } from "./snapshot-decoder.ts";
+import type { Switches } from "./switches.ts";
 
 const DEFAULT_REQUEST_TIMEOUT_MS = 10_000;
 
 export type InputOf<Types extends Messages> = InitOf<Extract<Types[keyof Types], InputType>>;
-type HandleOf<Type> = Type extends EntityType<infer Handle> ? Handle : never;
 
 export interface LinkStats {
+  readonly transport: Transport;
+  /** How far other entities are shown behind the newest snapshot. */
+  readonly interpolationMs: number;
+  /** How many ticks early the server last found this client's inputs. */
+  readonly inputSlackTicks: number;
   /** Smoothed, and without the time for which the server sat on an ack. */
   readonly rttMs: number;
   /** Of the packets that this client recently sent. */
@@ -21,6 +29,11 @@ export interface LinkStats {
   readonly bytesReceived: number;
   readonly bytesSent: number;
   readonly largestDatagram: number;
+  /** Times that the avatar was not where it had been predicted to be. */
+  readonly corrections: number;
+  /** Interpolated calls of `update`, and those for which no later snapshot had arrived. */
+  readonly frames: number;
+  readonly extrapolatedFrames: number;
 }
 
 export interface RoomIdentity {
@@ -38,11 +51,13 @@ export class ClientRoom<Types extends Messages = Messages> {
   readonly ready: Promise<void>;
   /** Resolves when the connection ends, however it does. The entities keep their last state. */
   readonly closed: Promise<Closure>;
+  readonly switches: Switches;
   /** @internal */
   readonly $session: Session;
 
   /** @internal */
-  constructor(identity: RoomIdentity, session: Session) {
+  constructor(identity: RoomIdentity, session: Session, switches: Switches) {
+    this.switches = switches;
     this.id = identity.roomId;
     this.type = identity.roomType;
     this.tickRate = identity.tickRate;
@@ -55,43 +70,53 @@ export class ClientRoom<Types extends Messages = Messages> {
     return this.$session.isOpen;
   }
 
-  /** The server's tick of the newest state. */
+  /** The server's tick that other entities are shown at. */
   get tick(): number {
-    return this.$session.downlink.tick;
+    return this.$session.presenter.tick;
   }
 
   get team(): number | undefined {
-    return this.$session.mirror.team;
+    return this.$session.presenter.mirror.team;
   }
 
   get avatar(): HandleOf<Types[keyof Types]> | undefined {
-    return this.$session.mirror.avatar as HandleOf<Types[keyof Types]> | undefined;
+    return this.$session.presenter.mirror.avatar?.handle as HandleOf<Types[keyof Types]> | undefined;
   }
 
   get stats(): LinkStats {
-    const { roundTrip, loss } = this.$session.uplink.link;
-    return { rttMs: roundTrip.smoothedMs, lossPercent: loss * 100, ...this.$session.totals };
+    const { uplink, presenter, totals, transport } = this.$session;
+    return {
+      transport,
+      rttMs: uplink.link.roundTrip.smoothedMs,
+      lossPercent: uplink.link.loss * 100,
+      interpolationMs: presenter.delayMs,
+      inputSlackTicks: presenter.inputClock.slackTicks,
+      corrections: presenter.predictor?.corrections ?? 0,
+      frames: presenter.frames,
+      extrapolatedFrames: presenter.extrapolatedFrames,
+      ...totals,
+    };
   }
 
   /** The avatar, if it is of this type. */
   avatarAs<Handle extends Entity>(type: EntityType<Handle>): Handle | undefined {
-    const { avatar } = this.$session.mirror;
+    const avatar = this.$session.presenter.mirror.avatar?.handle;
     return avatar?.$is(type) ? avatar : undefined;
   }
 
   /** The entities in view. The array does not change afterwards. */
   all<Handle extends Entity>(type: EntityType<Handle>): readonly Handle[] {
-    return this.$session.mirror.all(type) as readonly Handle[];
+    return this.$session.presenter.scene.all(type) as readonly Handle[];
   }
 
-  /** Call on every frame, with the player's controls. One input is sent for each tick that has passed. */
+  /** Call before drawing each frame. It sends an input for each tick that has passed, and moves the entities to this moment. */
   update(controls?: InputOf<Types>): void {
-    if (controls !== undefined) this.$session.sample(controls);
+    this.$session.update(controls);
   }
 
   /** Called at once for each entity that is already in view. */
   onAdd<Handle extends Entity>(type: EntityType<Handle>, handler: (entity: Handle) => void): Unsubscribe {
-    return this.$session.mirror.onAdd(type, handler);
+    return this.$session.presenter.scene.onAdd(type, handler);
   }
 
   onChange<Handle extends Entity>(
@@ -99,7 +124,7 @@ export class ClientRoom<Types extends Messages = Messages> {
     handler: (entity: Handle, previous: ReturnType<Handle["$copy"]>) => void,
   ): Unsubscribe {
     this.all(type);
-    return this.$session.mirror.changed.add(type, handler);
+    return this.$session.presenter.scene.changed.add(type, handler);
   }
 
   onRemove<Handle extends Entity>(
@@ -107,7 +132,7 @@ export class ClientRoom<Types extends Messages = Messages> {
     handler: (entity: Handle, reason: RemovalReason) => void,
   ): Unsubscribe {
     this.all(type);
-    return this.$session.mirror.removed.add(type, handler);
+    return this.$session.presenter.scene.removed.add(type, handler);
   }
 
   /** A type's first handler also gets the reliable events that came before the room was `ready`. */

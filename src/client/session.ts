@@ -1,15 +1,14 @@
 // One connection to a room, from its handshake to its end: the packets, the timer and the promises.
-import type { ClientPlatform, DatagramChannel } from "../platform/client-platform.ts";
+import type { ClientPlatform, DatagramChannel, DatagramRoute, Transport } from "../platform/client-platform.ts";
 import { ClientConnection, type ConnectionState } from "../protocol/netcode/client-connection.ts";
 import { PacketCodec, packetSequence } from "../protocol/netcode/packets.ts";
 import type { ConnectToken } from "../protocol/netcode/tokens.ts";
 import type { GoodbyeReason } from "../protocol/snapshots.ts";
-import type { InputType, Schema } from "../runtime/schema.ts";
-import { Downlink, type Rates } from "./downlink.ts";
+import { Downlink } from "./downlink.ts";
 import { TickwireError } from "./errors.ts";
-import { InputSampler } from "./input-sampler.ts";
+import { openImpaired } from "./impaired-channel.ts";
 import { Messenger } from "./messenger.ts";
-import { Mirror } from "./mirror.ts";
+import { Presenter, type PresenterSetup } from "./presenter.ts";
 import { SnapshotDecoder } from "./snapshot-decoder.ts";
 import { Uplink } from "./uplink.ts";
 
@@ -23,22 +22,20 @@ export interface Closure {
   readonly message: string;
 }
 
-export interface SessionSetup extends Rates {
+export interface SessionSetup extends PresenterSetup {
   readonly platform: ClientPlatform;
   readonly token: ConnectToken;
-  readonly schema: Schema;
-  readonly inputType: InputType | undefined;
+  readonly route: DatagramRoute;
 }
 
 const codecs = new WeakMap<ClientPlatform["cipher"], PacketCodec>();
 
 export class Session {
-  readonly mirror: Mirror;
+  readonly presenter: Presenter;
   readonly decoder: SnapshotDecoder;
   readonly messenger: Messenger;
   readonly uplink: Uplink;
   readonly downlink: Downlink;
-  readonly sampler: InputSampler | undefined;
   readonly totals = { snapshots: 0, bytesReceived: 0, bytesSent: 0, largestDatagram: 0 };
   /** Settled by the first update that is shown, by the first with every entity, and by the end. */
   readonly joined = Promise.withResolvers<void>();
@@ -51,14 +48,19 @@ export class Session {
   readonly #connection: ClientConnection;
   #channel: DatagramChannel | undefined;
   #stateCheck: PromiseWithResolvers<boolean> | undefined;
+  #readyFrame = NEVER;
+  #isAnnouncing = false;
   #leaveByMs = NEVER;
   #timerAtMs = NEVER;
   #cancelTimer = (): void => {};
 
   static async open(setup: SessionSetup): Promise<Session> {
     const session = new Session(setup);
-    session.#channel = await setup.platform.openDatagrams(setup.token.endpoints[0], (datagram) =>
-      session.#receive(datagram),
+    session.#channel = await openImpaired(
+      setup.platform,
+      setup.route,
+      () => setup.switches.link,
+      (datagram) => session.#receive(datagram),
     );
     session.#poll();
     await session.joined.promise;
@@ -66,7 +68,7 @@ export class Session {
   }
 
   private constructor(setup: SessionSetup) {
-    const { platform, token, schema, inputType } = setup;
+    const { platform, token, schema } = setup;
     const nowMs = platform.nowMs();
     const report = (error: unknown): void => platform.reportError(error);
     this.#platform = platform;
@@ -78,11 +80,16 @@ export class Session {
       this.#channel?.send(datagram, port, address);
     };
     this.#connection = new ClientConnection(token, this.#codec, { send }, nowMs);
-    this.sampler = inputType && new InputSampler(inputType, setup.tickRate);
-    this.mirror = new Mirror(schema, report);
+    this.presenter = new Presenter(setup, report);
     this.decoder = new SnapshotDecoder(schema);
-    this.downlink = new Downlink(setup, this.decoder, this.mirror);
-    this.uplink = new Uplink(this.#connection, this.#codec, this.downlink.link.acks, this.sampler?.history, nowMs);
+    this.downlink = new Downlink(this.decoder);
+    this.uplink = new Uplink(
+      this.#connection,
+      this.#codec,
+      this.downlink.link.acks,
+      this.presenter.sampler?.history,
+      nowMs,
+    );
     this.messenger = new Messenger(schema, this.uplink.link, platform, report);
     // A game that never looks at `ready` must not get an unhandled rejection from it.
     this.ready.promise.catch(() => {});
@@ -92,11 +99,17 @@ export class Session {
     return !this.closure && this.#leaveByMs === NEVER;
   }
 
-  sample(controls: unknown): void {
-    if (!this.sampler) throw new TypeError("this room has no input message");
-    if (!this.isOpen || this.sampler.sample(controls, this.#platform.nowMs()) === 0) return;
-    this.uplink.hurry();
-    this.#poll();
+  get transport(): Transport {
+    return (this.#channel as DatagramChannel).transport;
+  }
+
+  update(controls: unknown): void {
+    if (!this.isOpen || this.#isAnnouncing) return;
+    if (this.presenter.update(controls, this.#platform.nowMs())) {
+      this.uplink.hurry();
+      this.#poll();
+    }
+    this.#announce();
   }
 
   /** Has what was just queued sent soon, together with whatever else the game sends in this turn. */
@@ -126,22 +139,40 @@ export class Session {
   }
 
   #takePayload(sequence: number, nowMs: number): void {
-    const { downlink, messenger } = this;
-    const { header } = this.decoder;
-    downlink.take(this.#codec.reader, sequence, nowMs, messenger);
+    const { downlink } = this;
+    downlink.take(this.#codec.reader, sequence, nowMs);
     if (downlink.wantsAck) this.uplink.oweAck(nowMs);
-    if (downlink.hadSnapshot) this.totals.snapshots++;
-    if (downlink.hadSnapshot && header.hasChecksum) {
-      this.#stateCheck?.resolve(this.decoder.checksum() === header.checksum);
+    if (downlink.hadSnapshot) this.#takeSnapshot(nowMs);
+    if (downlink.goodbye) this.presenter.showNewest(nowMs);
+    this.#announce();
+  }
+
+  #takeSnapshot(nowMs: number): void {
+    const { decoder } = this;
+    const { header } = decoder;
+    this.totals.snapshots++;
+    if (header.hasEveryEntity) this.#readyFrame = Math.min(this.#readyFrame, header.frame);
+    if (header.hasChecksum) {
+      this.#stateCheck?.resolve(decoder.checksum() === header.checksum);
       this.#stateCheck = undefined;
       this.uplink.wantsChecksum = false;
     }
-    if (downlink.changedMirror) this.mirror.announce();
+    this.presenter.takeSnapshot(decoder, nowMs);
+  }
+
+  /** Runs the game's handlers for all that is now shown: entities first, then events. */
+  #announce(): void {
+    const { downlink, messenger, presenter } = this;
+    const { scene, mirror } = presenter;
+    downlink.offerMessages((reader) => messenger.take(reader, scene.forEvents, presenter.tick, !downlink.goodbye));
+    this.#isAnnouncing = true;
+    scene.announce();
     messenger.announce();
-    if (downlink.changedMirror && messenger.keepsUnheard) {
+    this.#isAnnouncing = false;
+    if (mirror.frame >= 0 && messenger.keepsUnheard) {
+      messenger.keepsUnheard = mirror.frame < this.#readyFrame;
       this.joined.resolve();
-      if (header.hasEveryEntity) this.ready.resolve();
-      messenger.keepsUnheard = !header.hasEveryEntity;
+      if (!messenger.keepsUnheard) this.ready.resolve();
     }
     if (!downlink.goodbye) return;
     const { reason, message, code } = downlink.goodbye;
@@ -183,7 +214,11 @@ export class Session {
     else if (state === "timed-out") this.#end({ reason: "timeout", message: "the server has gone silent" });
     else if (state === "denied")
       this.#end({ reason: "kicked", message: "the server has no free connection" }, "server-full");
-    else this.#end({ reason: "timeout", message: `no answer from UDP port ${port} of ${address}` }, "unreachable");
+    else
+      this.#end(
+        { reason: "timeout", message: `no answer from UDP port ${port} of ${address}, or through the relay` },
+        "unreachable",
+      );
   }
 
   #end(closure: Closure, code?: string): void {

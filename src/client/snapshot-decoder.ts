@@ -10,11 +10,9 @@ import {
   tuningBits,
 } from "../protocol/snapshots.ts";
 import type { BitReader } from "../runtime/bit-reader.ts";
-import type { Entity } from "../runtime/entity.ts";
 import type { EntityType, Schema } from "../runtime/schema.ts";
+import type { RemovalReason } from "./scene.ts";
 import { StateHistory } from "./state-history.ts";
-
-export type RemovalReason = "despawned" | "out-of-view";
 
 /** One stay of one entity in the client's view. */
 export interface Replica {
@@ -26,8 +24,12 @@ export interface Replica {
   audience: number;
   removal: RemovalReason | undefined;
   isTouched: boolean;
-  /** Set by the mirror once the game has been shown the entity. */
-  handle: Entity | undefined;
+  readonly origin: number;
+  teleports: number;
+  /** Set by a teleport, for the mirror to clear. */
+  hasJumped: boolean;
+  /** The frame that the last delta was from. */
+  baselineFrame: number;
 }
 
 export class SnapshotDecoder {
@@ -82,6 +84,7 @@ export class SnapshotDecoder {
       return;
     }
     const { type, typeId } = replica;
+    replica.baselineFrame = frame - ageFrames;
     if (this.#tunedTypes.add(typeId)) this.#tunings[typeId] = reader.read(tuningBits(type));
     type.readDelta(reader, replica.history.words, at, replica.audience, this.#tunings[typeId], ageFrames);
     this.#touch(replica);
@@ -89,7 +92,7 @@ export class SnapshotDecoder {
 
   #readWhole(reader: BitReader, slot: number): void {
     this.#identity.read(reader, this.#types.length);
-    const { typeId, audience, index, generation } = this.#identity;
+    const { typeId, audience, index, generation, origin, teleports } = this.#identity;
     if (reader.failed || typeId >= this.#types.length) {
       reader.fail();
       return;
@@ -108,12 +111,17 @@ export class SnapshotDecoder {
         audience,
         removal: undefined,
         isTouched: false,
-        handle: undefined,
+        origin,
+        teleports,
+        hasJumped: false,
+        baselineFrame: -1,
       };
       this.slots[slot] = replica;
     }
     if (replica.audience !== audience) replica.history.clear();
     replica.audience = audience;
+    replica.hasJumped ||= replica.teleports !== teleports;
+    replica.teleports = teleports;
     const at = replica.history.addBlank(this.header.frame);
     type.read(reader, replica.history.words, at, audience);
     this.#touch(replica);

@@ -18,6 +18,10 @@ export class StateHistory {
     return this.#rowOf(this.#count - 1) * this.#rowWords;
   }
 
+  get newestFrame(): number {
+    return this.#frames[this.#rowOf(this.#count - 1)];
+  }
+
   clear(): void {
     this.#count = 0;
   }

@@ -22,7 +22,7 @@ const HOOKS = [
 const HOOK_TABLES = ["onEvent", "onRequest", "commands"] as const;
 const OTHER_KEYS = [
   ..."schema turnBased tickRate sendRate maxPlayers maxEntities maxRooms viewRadius".split(" "),
-  ..."maxBytesPerSecond emptyTimeoutMs input avatar options setup admit".split(" "),
+  ..."maxBytesPerSecond maxRewindMs emptyTimeoutMs input avatar options setup admit".split(" "),
 ];
 
 function checkKeys(what: string, value: object, known: readonly string[]): void {

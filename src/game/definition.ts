@@ -19,6 +19,8 @@ export interface StepContext<World = unknown> {
   readonly world: World;
   /** True when an input is being applied again, so effects should not be. Always false on the server. */
   readonly replaying: boolean;
+  /** Spawns an entity that the client owns, unless the room has no space for it. A predicting client shows it at once. */
+  spawn<Init>(type: EntityType<Entity, Init>, init?: NoInfer<Init>): void;
 }
 
 /** The answer to a request, for a hook that cannot give it at once. Only the first answer counts. */
@@ -75,6 +77,8 @@ export interface RoomSettings<Types extends Messages = Messages> {
   readonly viewRadius?: number;
   /** The most that one client is sent. The default is 256,000; a slower link gets less. */
   readonly maxBytesPerSecond?: number;
+  /** How far back `room.rewind` goes, whatever a client claims. The default is 500; 0 turns it off. */
+  readonly maxRewindMs?: number;
   /** How long the room outlasts its last client. The default is 0; Infinity keeps it. */
   readonly emptyTimeoutMs?: number;
 }

@@ -97,10 +97,18 @@ export interface Room<Data = unknown, ClientData = unknown, Avatar extends Entit
   all<Handle extends Entity>(type: EntityType<Handle>): readonly Handle[];
   /** Changes the options that are given, and keeps the rest. */
   configure(entity: Entity, options: EntityOptions): void;
+  /** Call when an entity jumps, so that clients do not draw it sliding to its new place. */
+  teleport(entity: Entity): void;
   ownerOf(entity: Entity): Client<ClientData, Avatar> | undefined;
   teamOf(entity: Entity): number | undefined;
 
   broadcast<Init>(type: ServerEvent<Init>, event: NoInfer<Init>, options?: BroadcastOptions): void;
+
+  /**
+   * Runs `look` with every entity but the client's avatar as the client saw it when it made its last applied input.
+   * Entities are read-only meanwhile. With `types`, only those are rewound, which is cheaper in a large room.
+   */
+  rewind<Result>(client: Client, look: () => Result, options?: { readonly types?: readonly EntityType[] }): Result;
 
   after(delayMs: number, callback: () => void): Timer;
   every(periodMs: number, callback: () => void): Timer;

@@ -13,6 +13,7 @@ export interface ResolvedSettings {
   /** Infinity if there is none. */
   readonly viewRadius: number;
   readonly maxBytesPerSecond: number;
+  readonly maxRewindMs: number;
   readonly emptyTimeoutMs: number;
   readonly inputName: string | undefined;
 }
@@ -59,6 +60,7 @@ export function resolveSettings(definition: RoomDefinition): ResolvedSettings {
     capacities: capacitiesOf(definition),
     viewRadius: atLeast("viewRadius", definition.viewRadius ?? Number.POSITIVE_INFINITY, 0.001),
     maxBytesPerSecond: atLeast("maxBytesPerSecond", definition.maxBytesPerSecond ?? 256_000, 2000),
+    maxRewindMs: wholeNumber("maxRewindMs", definition.maxRewindMs ?? 500, 0, 1000),
     emptyTimeoutMs: atLeast("emptyTimeoutMs", definition.emptyTimeoutMs ?? 0, 0),
     inputName: definition.input?.name,
   };

@@ -24,9 +24,7 @@ export function requireSameSchema(join: Join, roomType: string, schema: Schema):
 export function unpackOptions(join: Join, type: JoinOptionsType | undefined): unknown {
   if (!type) return undefined;
   const packed = Object.hasOwn(join.options, type.name) ? join.options[type.name] : new Uint8Array(0);
-  const storage = new Uint8Array(packed.length + 12);
-  storage.set(packed);
-  const options = new MessageScratch().decode(new BitReader(storage).open(0, packed.length), type, {
+  const options = new MessageScratch().decode(BitReader.overCopy(packed), type, {
     resolve: () => undefined,
   });
   if (options === undefined) throw new Refusal("bad-request", `the join's options are not a valid ${type.name}`);

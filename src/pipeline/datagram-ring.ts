@@ -1,6 +1,6 @@
-// The portable send path: sealed datagrams go by ring to the thread that owns the socket.
+// Sealed datagrams between threads: to and from the gateway, and to the socket's owner on the portable send path.
 import { encodeText } from "../protocol/text.ts";
-import { type DatagramSink, MAX_DATAGRAM_BYTES } from "../protocol/wire.ts";
+import { type BufferedSink, type DatagramSink, MAX_DATAGRAM_BYTES } from "../protocol/wire.ts";
 import { Doorbell } from "../shm/doorbell.ts";
 import { RingReader, RingWriter } from "../shm/ring.ts";
 import { putRun, runWords, takeText } from "./records.ts";
@@ -13,7 +13,7 @@ const PORT = 1;
 const BYTES = 2;
 const MAX_ADDRESSES = 65_536;
 
-export class DatagramRingWriter implements DatagramSink {
+export class DatagramRingWriter implements BufferedSink {
   readonly #ring: RingWriter;
   readonly #doorbell: Doorbell;
   readonly #addressIds = new Map<string, number>();

@@ -1,16 +1,32 @@
 // A room's shared memory: a history of frames that tick writes and the send workers read.
 //
 // A frame is: how many rows of each entity type are in use; a row for each seat; a row for each entity.
-import { NO_TEAM } from "../protocol/snapshots.ts";
+import { ORIGIN_BITS } from "../protocol/input-report.ts";
+import { NO_TEAM, TELEPORT_BITS } from "../protocol/snapshots.ts";
+import { floatToWord, wordToFloat } from "../runtime/numbers.ts";
 import type { EntityType, Schema } from "../runtime/schema.ts";
 import { StampedBuffers } from "../shm/stamped-buffers.ts";
 import { MAX_SEND_WORKERS, type RoomSpec } from "./config.ts";
 
-/** `generation` is 0 in an empty row. `importance` is a float. The entity's words start at `values`. */
-export const EntityRow = { generation: 0, versions: 1, access: 2, importance: 3, values: 4 } as const;
+/** `generation` is 0 in an empty row. The entity's words start at `values`. */
+export const EntityRow = { generation: 0, versions: 1, access: 2, traits: 3, values: 4 } as const;
+
+// `traits` is the upper half of a float's bits for the importance, then a wrapping count of teleports, then the origin.
+const IMPORTANCE_MASK = ~0xffff;
+const ORIGIN_MASK = 2 ** ORIGIN_BITS - 1;
+const TELEPORTS_MASK = (2 ** TELEPORT_BITS - 1) << ORIGIN_BITS;
+
+export const importanceIn = (traits: number): number => wordToFloat(traits & IMPORTANCE_MASK);
+export const originIn = (traits: number): number => traits & ORIGIN_MASK;
+export const teleportsIn = (traits: number): number => (traits & TELEPORTS_MASK) >>> ORIGIN_BITS;
+export const withImportance = (traits: number, importance: number): number =>
+  (traits & ~IMPORTANCE_MASK) | (floatToWord(importance) & IMPORTANCE_MASK);
+export const withOrigin = (traits: number, origin: number): number => (traits & ~ORIGIN_MASK) | origin;
+export const withTeleports = (traits: number, count: number): number =>
+  (traits & ~TELEPORTS_MASK) | ((count << ORIGIN_BITS) & TELEPORTS_MASK);
 
 /** `avatar` is a reference. `target` is an entity's index, or three floats, as `view` says. */
-export const SeatRow = { avatar: 0, team: 2, view: 3, target: 4, words: 7 } as const;
+export const SeatRow = { avatar: 0, team: 2, view: 3, target: 4, inputReport: 7, words: 8 } as const;
 
 export const ViewMode = { Stay: 0, Follow: 1, Point: 2, Everywhere: 3 } as const;
 

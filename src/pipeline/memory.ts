@@ -29,6 +29,13 @@ export interface PipelineMemory {
   readonly tick: StageMemory & { readonly fromReceive: ArrayBufferLike; readonly released: ArrayBufferLike };
   readonly senders: readonly SenderMemory[];
   readonly acks: ArrayBufferLike;
+  /** Sealed datagrams of the clients that come through the main thread. */
+  readonly gateway: {
+    readonly doorbell: ArrayBufferLike;
+    readonly toReceive: ArrayBufferLike;
+    readonly fromReceive: ArrayBufferLike;
+    readonly fromSenders: readonly ArrayBufferLike[];
+  };
 }
 
 /** Room for a record of the largest message wherever the ring's end falls. */
@@ -61,6 +68,12 @@ export function allocatePipeline(limits: Limits, allocate: Allocate): PipelineMe
       released: slotWords(),
       datagrams: ringOf(allocate, 2 ** 20),
     })),
+    gateway: {
+      doorbell: allocate(DOORBELL_BYTES),
+      toReceive: ringOf(allocate, 2 ** 18),
+      fromReceive: ringOf(allocate, 2 ** 16),
+      fromSenders: Array.from({ length: limits.sendWorkers }, () => ringOf(allocate, 2 ** 19)),
+    },
     acks: allocate(ackTableBytes(limits.maxClients)),
   };
 }

@@ -19,6 +19,7 @@ export const GENERATION = 2;
 export const Open = { kind: 1, key: 3, port: 11, address: 12, words: 29 } as const;
 export const Join = { kind: 2, ticket: 3, sender: 4, words: 5 } as const;
 export const Close = { kind: 3, reason: 3, words: 4 } as const;
+/** The input's words are followed by its view and its number. */
 export const Input = { kind: 4, values: 3 } as const;
 export const Message = { kind: 5, body: 3 } as const;
 /** The client is waiting for an ack. */

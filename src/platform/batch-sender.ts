@@ -1,4 +1,4 @@
-import { type DatagramSink, MAX_DATAGRAM_BYTES } from "../protocol/wire.ts";
+import { type BufferedSink, MAX_DATAGRAM_BYTES } from "../protocol/wire.ts";
 
 const BATCH_DATAGRAMS = 64;
 
@@ -8,11 +8,6 @@ export type Batch = (Uint8Array | number | string)[];
 export interface BatchSocket {
   /** Gives how many were sent. */
   sendMany(batch: Batch): number;
-}
-
-export interface BufferedSink extends DatagramSink {
-  /** Gives how many datagrams have been given up since the last call. */
-  flush(): number;
 }
 
 /** Gathers datagrams for `sendMany`. */

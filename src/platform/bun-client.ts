@@ -1,6 +1,18 @@
+// A native client sends UDP, and turns to the gateway's WebSocket if nothing comes back.
 import { lookup } from "node:dns/promises";
-import type { ClientPlatform } from "./client-platform.ts";
-import { createNobleCipher } from "./noble-cipher.ts";
+import type { ClientPlatform, DatagramChannel, DatagramRoute } from "./client-platform.ts";
+import { RelayChannel } from "./relay-channel.ts";
+import { webStandard } from "./web-standard.ts";
+
+const UDP_PATIENCE_MS = 1500;
+
+type Receive = (datagram: Uint8Array) => void;
+
+/** A server that listens on every address, and was told no public one, is found where its lobby was. */
+async function addressOf({ server: { address }, relayUrl }: DatagramRoute): Promise<string> {
+  if (address !== "0.0.0.0" && address !== "::") return address;
+  return (await lookup(relayUrl.hostname.replace(/^\[|\]$/g, ""), { family: address === "::" ? 0 : 4 })).address;
+}
 
 /** A client of a local server is not reachable from outside either. */
 function localAddressFor(server: string): string {
@@ -8,41 +20,54 @@ function localAddressFor(server: string): string {
   return server.startsWith("127.") ? "127.0.0.1" : "0.0.0.0";
 }
 
-export const bunClientPlatform: ClientPlatform = {
-  cipher: createNobleCipher(),
-  nowMs: () => performance.now(),
-  reportError: (error) => reportError(error),
-  resolve: async (hostname, family) => (await lookup(hostname, { family })).address,
+async function openUdp(route: DatagramRoute, receive: Receive): Promise<DatagramChannel> {
+  const address = await addressOf(route);
+  const socket = await Bun.udpSocket({
+    hostname: localAddressFor(address),
+    // Without an error handler, an ICMP "port unreachable" is an uncaught exception.
+    socket: { data: (_socket, datagram) => receive(datagram), error: () => {} },
+  });
+  return {
+    transport: "udp",
+    send(datagram, port) {
+      try {
+        socket.send(datagram, port, address);
+      } catch {
+        // To the link this is a lost packet, and the timeout decides whether the server has gone.
+      }
+    },
+    close: () => socket.close(),
+  };
+}
 
-  after(delayMs, callback) {
-    const timer = setTimeout(callback, Math.ceil(delayMs));
-    return () => clearTimeout(timer);
-  },
+function openRelay({ relayUrl }: DatagramRoute, receive: Receive): DatagramChannel {
+  const relay = new RelayChannel(relayUrl, receive);
+  return { transport: "websocket", send: (datagram) => relay.send(datagram), close: () => relay.close() };
+}
 
-  openLobby(url, listener) {
-    const socket = new WebSocket(url);
-    socket.binaryType = "arraybuffer";
-    socket.onopen = () => listener.opened();
-    socket.onmessage = ({ data }) => listener.received(new Uint8Array(data));
-    socket.onclose = () => listener.closed();
-    return { send: (message) => socket.send(message as Uint8Array<ArrayBuffer>), close: () => socket.close() };
-  },
+async function openDatagrams(route: DatagramRoute, receive: Receive): Promise<DatagramChannel> {
+  if (route.transport === "websocket") return openRelay(route, receive);
+  let isHeard = false;
+  const heard: Receive = (datagram) => {
+    isHeard = true;
+    receive(datagram);
+  };
+  let channel = await openUdp(route, heard).catch(() => openRelay(route, heard));
+  const timer = setTimeout(() => {
+    if (isHeard || channel.transport !== "udp") return;
+    channel.close();
+    channel = openRelay(route, receive);
+  }, UDP_PATIENCE_MS);
+  return {
+    get transport() {
+      return channel.transport;
+    },
+    send: (datagram, port, address) => channel.send(datagram, port, address),
+    close() {
+      clearTimeout(timer);
+      channel.close();
+    },
+  };
+}
 
-  async openDatagrams(server, receive) {
-    const socket = await Bun.udpSocket({
-      hostname: localAddressFor(server.address),
-      // Without an error handler, an ICMP "port unreachable" is an uncaught exception.
-      socket: { data: (_socket, datagram) => receive(datagram), error: () => {} },
-    });
-    return {
-      send(datagram, port, address) {
-        try {
-          socket.send(datagram, port, address);
-        } catch {
-          // To the link this is a lost packet, and the timeout decides whether the server has gone.
-        }
-      },
-      close: () => socket.close(),
-    };
-  },
-};
+export const clientPlatform: ClientPlatform = { ...webStandard, openDatagrams };

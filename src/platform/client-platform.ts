@@ -20,7 +20,17 @@ export interface LobbyListener {
   closed(): void;
 }
 
+export type Transport = "udp" | "webrtc" | "websocket";
+
+export interface DatagramRoute {
+  readonly server: Endpoint;
+  readonly relayUrl: URL;
+  readonly transport: "auto" | "websocket";
+}
+
 export interface DatagramChannel extends DatagramSink {
+  /** The one in use now. */
+  readonly transport: Transport;
   close(): void;
 }
 
@@ -28,8 +38,9 @@ export interface ClientPlatform extends Scheduler {
   readonly cipher: Cipher;
   openLobby(url: URL, listener: LobbyListener): LobbyChannel;
   /** The bytes given to `receive` are valid only during the call. */
-  openDatagrams(server: Endpoint, receive: (datagram: Uint8Array) => void): Promise<DatagramChannel>;
-  resolve(hostname: string, family: 4 | 6): Promise<string>;
+  openDatagrams(route: DatagramRoute, receive: (datagram: Uint8Array) => void): Promise<DatagramChannel>;
+  /** For the link model. */
+  readonly random: () => number;
   /** One of the game's handlers threw. */
   reportError(error: unknown): void;
 }

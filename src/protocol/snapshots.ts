@@ -3,7 +3,8 @@ import type { BitReader } from "../runtime/bit-reader.ts";
 import type { BitWriter } from "../runtime/bit-writer.ts";
 import { TUNING_BITS_PER_FIELD } from "../runtime/differences.ts";
 import { MAX_ENTITIES } from "../runtime/entity.ts";
-import type { EntityType } from "../runtime/schema.ts";
+import { Audience, type EntityType } from "../runtime/schema.ts";
+import { NO_ORIGIN, NO_REPORT, ORIGIN_BITS, REPORT_BITS } from "./input-report.ts";
 import { expandFrom, lowBits } from "./sequence.ts";
 import { readText, writeText } from "./text.ts";
 
@@ -12,6 +13,7 @@ export const MAX_BASELINE_AGE = 63;
 const AGE_BITS = 6;
 const SHORT_FRAME_BITS = 8;
 const GAP_ORDER_BITS = 4;
+export const TELEPORT_BITS = 3;
 export const NO_TEAM = 255;
 /** An index can have several slots while those of its earlier entities are still leaving. */
 export const MAX_VIEW_SLOTS = 4 * MAX_ENTITIES;
@@ -72,6 +74,8 @@ export class SnapshotHeader {
   /** The client's avatar, as the two words of a reference. */
   readonly avatar = new Int32Array(2);
   team = NO_TEAM;
+  /** Left out if the avatar's state is, since the two must go together. */
+  inputReport: number = NO_REPORT;
   hasChecksum = false;
   checksum = 0;
   recordCount = 0;
@@ -81,7 +85,7 @@ export class SnapshotHeader {
 
   /** An upper bound, so that records can be chosen before the header is written. */
   get maxBits(): number {
-    return 96 + (this.hasSeat ? 86 : 0) + (this.hasChecksum ? 32 : 0);
+    return 112 + (this.hasSeat ? 86 : 0) + (this.hasChecksum ? 32 : 0);
   }
 
   /** `ackedFrame` is the newest frame that the client is known to have, or -1. */
@@ -97,6 +101,7 @@ export class SnapshotHeader {
       writer.writeReference(this.avatar, 0);
       writer.write(this.team, 8);
     }
+    if (writer.writeFlag(this.inputReport !== NO_REPORT)) writer.write(this.inputReport, REPORT_BITS);
     if (writer.writeFlag(this.hasChecksum)) writer.write(this.checksum, 32);
     writer.writeCount(this.recordCount);
     if (this.recordCount === 0) return;
@@ -116,6 +121,7 @@ export class SnapshotHeader {
       reader.readReference(this.avatar, 0);
       this.team = reader.read(8);
     }
+    this.inputReport = reader.readFlag() ? reader.read(REPORT_BITS) : NO_REPORT;
     this.hasChecksum = reader.readFlag();
     if (this.hasChecksum) this.checksum = reader.read(32);
     this.recordCount = reader.readCount();
@@ -175,12 +181,19 @@ export class Identity {
   audience = 0;
   index = 0;
   generation = 0;
+  /** A wrapping count. A delta is never sent across a teleport. */
+  teleports = 0;
+  /** Only the owner is told. */
+  origin: number = NO_ORIGIN;
 
   write(writer: BitWriter): void {
     writer.writeCount(this.typeId);
     writer.writeCount(this.audience);
     writer.write(this.index, 16);
     writer.writeCount(this.generation - 1);
+    writer.write(this.teleports, TELEPORT_BITS);
+    if (this.audience === Audience.Owner && writer.writeFlag(this.origin !== NO_ORIGIN))
+      writer.write(this.origin, ORIGIN_BITS);
   }
 
   read(reader: BitReader, typeCount: number): void {
@@ -188,6 +201,8 @@ export class Identity {
     this.audience = reader.atMost(reader.readCount(), 2);
     this.index = reader.read(16);
     this.generation = reader.readCount() + 1;
+    this.teleports = reader.read(TELEPORT_BITS);
+    this.origin = this.audience === Audience.Owner && reader.readFlag() ? reader.read(ORIGIN_BITS) : NO_ORIGIN;
   }
 }
 

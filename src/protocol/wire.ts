@@ -3,8 +3,13 @@ export const WIRE_VERSION = 1;
 /** netcode's protocol id: "Tickwir" in little-endian order, then the wire version. */
 export const PROTOCOL_ID = 0x7269776b636954n | (BigInt(WIRE_VERSION) << 56n);
 
-/** Of the lobby's WebSocket, on the HTTP port. */
+/** Of the two WebSockets, on the HTTP port. */
 export const LOBBY_PATH = "/lobby";
+export const RELAY_PATH = "/relay";
+/** In front of each datagram that a client sends on the relay's WebSocket. */
+export const RECEIPT_BYTES = 2;
+/** A message of this length on a data channel is echoed. */
+export const PROBE_BYTES = 1;
 
 export const MAX_DATAGRAM_BYTES = 1200;
 /** What is left beside netcode's prefix, longest sequence number and tag. */
@@ -16,3 +21,12 @@ export const PACKET_OVERHEAD_BYTES = 20 + 8 + 19;
 export interface DatagramSink {
   send(datagram: Uint8Array, port: number, address: string): void;
 }
+
+export interface BufferedSink extends DatagramSink {
+  /** Gives how many datagrams have been given up since the last call. */
+  flush(): number;
+}
+
+/** The address of a client that comes through the gateway. No IP address starts like it. */
+export const relayedAddress = (clientAddress: string): string => `~${clientAddress}`;
+export const isRelayed = (address: string): boolean => address.charCodeAt(0) === 0x7e;

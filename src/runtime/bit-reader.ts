@@ -17,6 +17,13 @@ export class BitReader {
     this.words = new Int32Array(storage.buffer, storage.byteOffset, storage.length >>> 2);
   }
 
+  /** A reader aimed at a copy of `bytes`. */
+  static overCopy(bytes: Uint8Array): BitReader {
+    const storage = new Uint8Array(bytes.length + 12);
+    storage.set(bytes);
+    return new BitReader(storage).open(0, bytes.length);
+  }
+
   /** Aims the reader at a run of its storage. */
   open(startByte: number, lengthBytes: number): this {
     this.position = startByte * 8;

@@ -69,6 +69,13 @@ export interface InputType<Plain = unknown, Init = never> extends DeltaCodec<Pla
   readonly buttonWords: readonly number[];
 }
 
+/** The cells that are interpolated: floats, angles and the first of each quaternion, where they are always present. */
+export interface Motion {
+  readonly linear: readonly number[];
+  readonly angles: readonly number[];
+  readonly quaternions: readonly number[];
+}
+
 export interface EntityType<Handle extends Entity = Entity, Init = never>
   extends DeltaCodec<unknown, Init>,
     Fingerprinted {
@@ -77,6 +84,7 @@ export interface EntityType<Handle extends Entity = Entity, Init = never>
   readonly wordsByAudience: readonly [number, number, number];
   /** Which of x, y and z the type has. With none, it has no position. */
   readonly axes: readonly [boolean, boolean, boolean];
+  readonly motion: Motion;
   /** Writes x, y and z to `position`, with 0 for an axis that the type lacks. */
   locate(words: Int32Array, at: number, position: Float64Array, positionAt: number): void;
   createHandle(host: EntityHost, id: number, cells: Float64Array, at: number): Handle;

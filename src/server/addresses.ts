@@ -3,3 +3,5 @@ export const reachableAddress = (host: string): string => ({ "0.0.0.0": "127.0.0
 
 export const httpUrl = (address: string, port: number): string =>
   `http://${address.includes(":") ? `[${address}]` : address}:${port}`;
+
+export const isWildcard = (address: string): boolean => reachableAddress(address) !== address;

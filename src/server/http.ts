@@ -1,11 +1,12 @@
-// The HTTP port: health, the lobby's WebSocket and the game's routes. And the admin port.
+// The HTTP port: health, the two WebSockets and the game's routes. And the admin port.
 import type { Server, ServerWebSocket } from "bun";
 import { Hono } from "hono";
 import type { Registry } from "prom-client";
 import { Refusal } from "../game/refusal.ts";
 import { type LobbyHost, LobbySession, MAX_LOBBY_MESSAGE_BYTES } from "../lobby/lobby-session.ts";
-import { LOBBY_PATH } from "../protocol/wire.ts";
+import { LOBBY_PATH, RELAY_PATH } from "../protocol/wire.ts";
 import { bindError } from "./errors.ts";
+import type { Gateway } from "./gateway/gateway.ts";
 import type { Settings } from "./settings.ts";
 
 const SIGN_IN_TIMEOUT_MS = 20_000;
@@ -17,10 +18,17 @@ export interface Health {
   whyUnready(): string | undefined;
 }
 
-interface Visit {
-  readonly session: LobbySession;
-  signInTimer?: ReturnType<typeof setTimeout>;
+interface Conversation {
+  message(message: string | Uint8Array): void;
+  closed(): void;
 }
+
+interface Visit {
+  begin(socket: Socket): Conversation;
+  conversation?: Conversation;
+}
+
+type Socket = ServerWebSocket<Visit>;
 
 export type HttpServer = Pick<Server<unknown>, "port" | "stop">;
 
@@ -46,12 +54,25 @@ function createApp({ game, context, report }: LobbyHost, health: Health): Hono {
   return app;
 }
 
-async function answer(socket: ServerWebSocket<Visit>, message: string | Uint8Array): Promise<void> {
-  if (typeof message === "string") socket.close(POLICY_VIOLATION, "the lobby takes binary messages");
-  else socket.send(await socket.data.session.answer(message));
+function visitLobby(socket: Socket, session: LobbySession): Conversation {
+  const signInTimer = setTimeout(() => {
+    if (!session.isSignedIn) socket.close(POLICY_VIOLATION, "no hello was accepted");
+  }, SIGN_IN_TIMEOUT_MS);
+  return {
+    async message(message) {
+      if (typeof message === "string") socket.close(POLICY_VIOLATION, "the lobby takes binary messages");
+      else socket.send(await session.answer(message));
+    },
+    closed: () => clearTimeout(signInTimer),
+  };
 }
 
-export function listenHttp({ host, httpPort }: Settings, lobby: LobbyHost, health: Health): HttpServer {
+export function listenHttp(
+  { host, httpPort }: Settings,
+  lobby: LobbyHost,
+  gateway: Gateway,
+  health: Health,
+): HttpServer {
   const app = createApp(lobby, health);
   try {
     return Bun.serve<Visit>({
@@ -59,22 +80,27 @@ export function listenHttp({ host, httpPort }: Settings, lobby: LobbyHost, healt
       port: httpPort,
       reusePort: false,
       fetch(request, server) {
-        if (new URL(request.url).pathname !== LOBBY_PATH) return app.fetch(request);
+        const { pathname, hostname } = new URL(request.url);
+        if (pathname !== LOBBY_PATH && pathname !== RELAY_PATH) return app.fetch(request);
+        if (pathname === RELAY_PATH && gateway.isFull) return new Response("the server is full\n", { status: 503 });
         const visitor = { headers: new Headers(request.headers), address: server.requestIP(request)?.address ?? "" };
-        if (server.upgrade(request, { data: { session: new LobbySession(lobby, visitor) } })) return undefined;
-        return new Response("the lobby is a WebSocket\n", { status: 426 });
+        const begin = (socket: Socket): Conversation =>
+          pathname === LOBBY_PATH
+            ? visitLobby(socket, new LobbySession(lobby, visitor))
+            : gateway.open(socket, visitor.address, hostname.replace(/^\[|\]$/g, ""));
+        return server.upgrade(request, { data: { begin } })
+          ? undefined
+          : new Response("this is a WebSocket\n", { status: 426 });
       },
       websocket: {
         maxPayloadLength: MAX_LOBBY_MESSAGE_BYTES,
         backpressureLimit: 2 ** 20,
         closeOnBackpressureLimit: true,
         open(socket) {
-          socket.data.signInTimer = setTimeout(() => {
-            if (!socket.data.session.isSignedIn) socket.close(POLICY_VIOLATION, "no hello was accepted");
-          }, SIGN_IN_TIMEOUT_MS);
+          socket.data.conversation = socket.data.begin(socket);
         },
-        message: answer,
-        close: (socket) => clearTimeout(socket.data.signInTimer),
+        message: (socket, message) => socket.data.conversation?.message(message),
+        close: (socket) => socket.data.conversation?.closed(),
       },
     });
   } catch (error) {

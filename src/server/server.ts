@@ -15,6 +15,8 @@ import { createNobleCipher } from "../platform/noble-cipher.ts";
 import { readCounters } from "../shm/counters.ts";
 import { httpUrl, reachableAddress } from "./addresses.ts";
 import { writeEntryFiles } from "./entry-files.ts";
+import { Gateway } from "./gateway/gateway.ts";
+import { WebRtcPort } from "./gateway/webrtc.ts";
 import { ADMIN_HOST, type HttpServer, listenAdmin, listenHttp } from "./http.ts";
 import { loadGame } from "./load-game.ts";
 import { logError, logWarning, startLogging } from "./log.ts";
@@ -36,6 +38,7 @@ export interface Server {
   readonly url: string;
   readonly adminUrl: string;
   readonly udpPort: number;
+  readonly webrtcPort: number;
   readonly sendPath: "direct" | "portable";
   /** Resolves when `stop` has finished. Rejects with the reason if a worker dies or hangs. */
   readonly stopped: Promise<void>;
@@ -59,6 +62,7 @@ class ServerProcess {
   readonly #threads: Threads;
   readonly #listeners: HttpServer[] = [];
   readonly #stopRequested = Promise.withResolvers<void>();
+  #gateway: Gateway | undefined;
   #drainByMs = Number.POSITIVE_INFINITY;
   /** Service calls from rooms, such as the saves that leave hooks start. */
   #runningCalls = 0;
@@ -108,7 +112,9 @@ class ServerProcess {
     const whyUnhealthy = (): string | undefined => supervisor.fault?.message;
     const whyUnready = (): string | undefined =>
       whyUnhealthy() ?? (Number.isFinite(this.#drainByMs) ? "shutting down" : undefined);
-    this.#listeners.push(listenHttp(settings, lobby, { whyUnhealthy, whyUnready }));
+    const webrtc = await WebRtcPort.reserve(settings);
+    this.#gateway = new Gateway(threads.memory, config, webrtc);
+    this.#listeners.push(listenHttp(settings, lobby, this.#gateway, { whyUnhealthy, whyUnready }));
     this.#listeners.push(listenAdmin(settings, createMetrics(threads.memory)));
     supervisor.watchHeartbeats(settings.stallSeconds);
 
@@ -120,6 +126,7 @@ class ServerProcess {
       url: httpUrl(reachableAddress(settings.host), http.port as number),
       adminUrl: httpUrl(ADMIN_HOST, admin.port as number),
       udpPort: port,
+      webrtcPort: webrtc.port,
       sendPath: isDirect ? "direct" : "portable",
       stopped,
       stop: ({ drainSeconds = settings.drainSeconds } = {}) => {
@@ -142,6 +149,7 @@ class ServerProcess {
 
   async #release(): Promise<void> {
     await this.#threads.stop();
+    this.#gateway?.stop();
     for (const listener of this.#listeners) void listener.stop(true);
   }
 }

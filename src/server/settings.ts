@@ -28,6 +28,7 @@ export const SETTINGS = {
   port: port.default(7777).describe("the UDP port; 0 takes any free one"),
   httpPort: port.default(8080).describe("the port of the lobby, the game's routes, /healthz and /readyz"),
   adminPort: port.default(9090).describe("the port of /metrics, on loopback only"),
+  webrtcPort: port.optional().describe("the UDP port for browsers; by default the one after --port, if it is free"),
   publicAddress: ipAddress.optional().describe("the IP address to which clients send UDP, if it is not the lobby's"),
   publicPort: whole(1, 65_535).optional().describe("the UDP port that clients use, if one is forwarded to --port"),
   dataDir: text("a path", (value) => value !== "")

@@ -1,12 +1,12 @@
 // Real clients that play by themselves, over real sockets, and report what they met.
+
+import type { LinkQuality } from "../client/link-model.ts";
 import { Lobby } from "../client/lobby.ts";
 import type { ClientRoom } from "../client/room.ts";
 import type { RoomType } from "../game/definition.ts";
-import { bunClientPlatform } from "../platform/bun-client.ts";
+import { clientPlatform } from "../platform/bun-client.ts";
 import { seededRandom } from "../runtime/random.ts";
 import type { Messages } from "../runtime/schema.ts";
-import { impaired } from "./impaired-platform.ts";
-import type { LinkQuality } from "./link-model.ts";
 import { randomPlayer } from "./random-player.ts";
 
 const JOINS_AT_ONCE = 50;
@@ -24,6 +24,7 @@ export interface BotRun {
   readonly count: number;
   readonly seconds: number;
   readonly link: LinkQuality;
+  readonly transport: "auto" | "websocket";
   readonly credential: string;
 }
 
@@ -88,17 +89,26 @@ export class BotSwarm {
   }
 
   async #join(index: number): Promise<void> {
-    const { url, roomName, roomType, link, credential, bot = randomPlayer(roomType.$definition.input) } = this.#run;
+    const {
+      url,
+      roomName,
+      roomType,
+      link,
+      transport,
+      credential,
+      bot = randomPlayer(roomType.$definition.input),
+    } = this.#run;
     const random = seededRandom([index, Date.now(), 0, 0]);
-    const platform = impaired(bunClientPlatform, () => link, random);
     let room: ClientRoom;
     try {
       const lobby = await Lobby.$connect(
         url,
         { schema: roomType.schema, name: `Bot ${index + 1}`, credential },
-        platform,
+        clientPlatform,
       );
-      room = await lobby.join(roomName).finally(() => lobby.close());
+      room = await lobby
+        .join(roomName, { transport, switches: { link, interpolation: false } })
+        .finally(() => lobby.close());
     } catch (error) {
       this.#noteFault(`could not join: ${(error as Error).message}`);
       return;

@@ -16,7 +16,7 @@ import type { Endpoint } from "../protocol/netcode/endpoints.ts";
 import type { DatagramSink } from "../protocol/wire.ts";
 
 /** From a range that is set aside for documentation. No datagram ever goes there. */
-export const LOCAL_ENDPOINT: Endpoint = { address: "192.0.2.1", port: 7777 };
+const LOCAL_ENDPOINT: Endpoint = { address: "192.0.2.1", port: 7777 };
 
 export interface LocalSetup {
   readonly game: Game;

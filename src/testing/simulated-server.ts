@@ -7,7 +7,7 @@ import type { ClientPlatform, LobbyChannel, LobbyListener } from "../platform/cl
 import { createNobleCipher } from "../platform/noble-cipher.ts";
 import { EndpointMap } from "../protocol/netcode/endpoints.ts";
 import { Doorbell } from "../shm/doorbell.ts";
-import { createLocalPipeline, LOCAL_ENDPOINT, type LocalPipeline, type LocalSetup } from "./local-pipeline.ts";
+import { createLocalPipeline, type LocalPipeline, type LocalSetup } from "./local-pipeline.ts";
 import type { SimulatedTime } from "./simulated-time.ts";
 
 /** Keeps a stage that asks for the present again from stopping the clock. */
@@ -108,7 +108,7 @@ export class SimulatedServer {
   }
 
   /** The surroundings of one more machine, with an address of its own and a perfect link. */
-  newHost(): ClientPlatform {
+  newHost(random: () => number = Math.random): ClientPlatform {
     const time = this.#time;
     const host = ++this.#hosts;
     const address = `10.${(host >>> 16) & 255}.${(host >>> 8) & 255}.${host & 255}`;
@@ -118,12 +118,13 @@ export class SimulatedServer {
       nowMs: time.nowMs,
       after: time.after,
       reportError: (error) => time.fail(error),
-      resolve: async () => LOCAL_ENDPOINT.address,
+      random,
       openLobby: (_url, listener) => this.#openLobby(address, listener),
       openDatagrams: async (_server, receive) => {
         const port = ++lastPort;
         this.#sockets.set(address, port, receive);
         return {
+          transport: "udp",
           send: (datagram) => {
             const copy = datagram.slice();
             time.after(0, () => this.pipeline.receive.handleDatagram(copy, port, address));

@@ -1,4 +1,6 @@
 // The kit with which a game is tested: the real server and real clients, on a simulated network and clock.
+
+import { checkQuality, type LinkQuality } from "../client/link-model.ts";
 import { type JoinOptions, Lobby } from "../client/lobby.ts";
 import type { ClientRoom, InputOf } from "../client/room.ts";
 import type { Game, RoomTypes } from "../game/definition.ts";
@@ -7,10 +9,9 @@ import type { ServiceContext } from "../game/services.ts";
 import type { Limits } from "../pipeline/config.ts";
 import { seededRandom } from "../runtime/random.ts";
 import type { Messages } from "../runtime/schema.ts";
-import { impaired } from "./impaired-platform.ts";
-import { checkQuality, type LinkQuality } from "./link-model.ts";
 import { SimulatedServer } from "./simulated-server.ts";
 import { SimulatedTime } from "./simulated-time.ts";
+import { checkStep } from "./step-check.ts";
 
 export interface TestOptions {
   /** The same seed gives the same run: packet loss, room ids and `room.random`. The default is 1. */
@@ -25,7 +26,9 @@ export interface TestOptions {
   readonly $start?: { readonly counter?: number; readonly timeMs?: number };
 }
 
-export interface TestJoinOptions<Types extends Messages> extends Pick<JoinOptions<Types>, "options"> {
+/** A client that predicts is given the world that the room's `setup` made. */
+export interface TestJoinOptions<Types extends Messages>
+  extends Pick<JoinOptions<Types, never>, "options" | "switches" | "predict" | "predictSpawns" | "restore"> {
   readonly name?: string;
   readonly credential?: string;
   /** At most one of these three. */
@@ -120,6 +123,17 @@ export class TestGame<Rooms extends RoomTypes = RoomTypes> {
   readonly tell: ServiceContext["tell"] = (...args) =>
     this.$time.drive(this.$server.pipeline.lobby.context.tell(...args));
 
+  /**
+   * Joins a client, plays its avatar with random inputs, and throws if the room's `step` would not predict: if its
+   * result depends on anything but the fields that a client is sent, the input and the context.
+   */
+  async checkStep(roomType: keyof Rooms & string, { ticks = 2000 }: { readonly ticks?: number } = {}): Promise<void> {
+    const client = await this.join(roomType);
+    const { $definition } = this.$server.game.rooms[roomType];
+    checkStep($definition, this.roomOf(client), this.clientOf(client).avatar, ticks, this.#random);
+    await client.leave();
+  }
+
   /** Does what the first Ctrl-C does: refuses joins, and asks every room to finish. */
   drain(): void {
     this.$server.pipeline.tick.drain();
@@ -129,16 +143,19 @@ export class TestGame<Rooms extends RoomTypes = RoomTypes> {
   async $connect(roomType: string, how: TestJoinOptions<Messages>): Promise<TestClient> {
     const { rooms } = this.$server.game;
     const { schema } = rooms[roomType] ?? Object.values(rooms)[0];
-    const state = { link: checkQuality(how.link ?? this.#link) };
-    const platform = impaired(this.$server.newHost(), () => state.link, this.#random);
-    const lobby = await Lobby.$connect("http://simulated", { ...how, schema }, platform);
+    const lobby = await Lobby.$connect("http://simulated", { ...how, schema }, this.$server.newHost(this.#random));
+    const join = {
+      ...how,
+      world: this.$server.pipeline.tick.worldOf(roomType),
+      switches: { link: how.link ?? this.#link, ...how.switches },
+    };
     const room = await (how.roomId !== undefined
-      ? lobby.joinById(how.roomId, how)
-      : lobby[how.create ? "create" : "join"](roomType, how));
+      ? lobby.joinById(how.roomId, join)
+      : lobby[how.create ? "create" : "join"](roomType, join));
     return Object.defineProperty(this.#equip(room, lobby.playerId), "link", {
-      get: () => state.link,
+      get: () => room.switches.link,
       set: (link: LinkQuality) => {
-        state.link = checkQuality(link);
+        room.switches.link = link;
       },
     }) as TestClient;
   }

@@ -27,7 +27,7 @@ test.each([1, 2, 3])("each input is applied once and in order, despite loss and 
   const serials = [...new Set(applied.map(({ serial }) => serial))];
   expect(serials.length).toBeGreaterThan(980);
   expect(applied.map(({ serial }) => serial)).toEqual(applied.map(({ serial }) => serial).sort((a, b) => a - b));
-  expect(applied).toHaveLength(client.$session.sampler.history.newest + 1);
+  expect(applied).toHaveLength(client.$session.presenter.sampler.history.newest + 1);
 });
 
 test("a press between two ticks is not lost, and lasts one tick", async () => {
@@ -80,7 +80,7 @@ test("a client that sends inputs ten times too fast gets no more steps than ther
   const { tick } = game.roomOf(client);
   const words = new Int32Array(Stick.wordCount);
   for (const _ of range(600)) {
-    for (const _ of range(9)) client.$session.sampler.history.push(words);
+    for (const _ of range(9)) client.$session.presenter.sampler.history.push(words);
     client.update({});
     await game.advance(TICK_MS);
   }

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { BatchSender } from "../../src/platform/batch-sender.ts";
-import { bunClientPlatform } from "../../src/platform/bun-client.ts";
+import { clientPlatform } from "../../src/platform/bun-client.ts";
 import { bindUdp, tuneUdp } from "../../src/platform/bun-udp.ts";
 import { sizeBuffers } from "../../src/platform/socket-options.ts";
 import { sharedClock } from "../../workers/clock.ts";
@@ -65,7 +65,10 @@ test("a datagram that the socket keeps refusing is given up alone", () => {
 
 test("a client outlives sending to a closed port", async () => {
   const [live, port] = [await listen(), await closedPort("127.0.0.1")];
-  const channel = await bunClientPlatform.openDatagrams({ address: "127.0.0.1", port }, () => {});
+  const channel = await clientPlatform.openDatagrams(
+    { server: { address: "127.0.0.1", port }, transport: "auto" },
+    () => {},
+  );
   onTestFinished(() => channel.close());
   for (const _ of range(5)) channel.send(Uint8Array.of(1), port, "127.0.0.1");
   await Bun.sleep(50);

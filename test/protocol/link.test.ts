@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { schema } from "../../gen/fixture/schema.ts";
+import { LinkDirection } from "../../src/client/link-model.ts";
 import { SnapshotDecoder } from "../../src/client/snapshot-decoder.ts";
 import { InboundLink } from "../../src/protocol/link/inbound-link.ts";
 import { LinkHeader } from "../../src/protocol/link/link-header.ts";
@@ -10,7 +11,6 @@ import { MAX_PAYLOAD_BYTES } from "../../src/protocol/wire.ts";
 import { BitReader } from "../../src/runtime/bit-reader.ts";
 import { BitWriter } from "../../src/runtime/bit-writer.ts";
 import { seededRandom } from "../../src/runtime/random.ts";
-import { LinkDirection } from "../../src/testing/link-model.ts";
 import { BAD_LINK, noise, range } from "../support/fixture.ts";
 
 const readerOf = (bytes) => new BitReader(Uint8Array.from([...bytes, ...Array(12).fill(0)])).open(0, bytes.length);

@@ -45,6 +45,7 @@ test("each port that is in use gives one clear line", async () => {
   const { udpPort, url, adminUrl } = await startServer(EXAMPLES);
   for (const [flag, port] of [
     ["--port", udpPort],
+    ["--webrtc-port", udpPort],
     ["--http-port", new URL(url).port],
     ["--admin-port", new URL(adminUrl).port],
   ]) {

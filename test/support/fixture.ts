@@ -45,9 +45,9 @@ export function counters(game) {
 export function tap(game, { up = () => true, down = () => true }) {
   const server = game.$server;
   const newHost = server.newHost;
-  server.newHost = () => {
+  server.newHost = (random) => {
     server.newHost = newHost;
-    const host = newHost.call(server);
+    const host = newHost.call(server, random);
     return {
       ...host,
       async openDatagrams(endpoint, receive) {

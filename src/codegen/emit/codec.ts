@@ -5,6 +5,7 @@ import {
   flatten,
   type Limit,
   type Message,
+  type Node,
   SERVER_ONLY,
   type Struct,
   sumOf,
@@ -62,7 +63,12 @@ function entityMembers(struct: Struct, names: Names): Lines {
     const value = field ? numberOf(field.node, Place.START.plus(field.offset)) : "0";
     return `position[${Place.START.plus(axis).from("positionAt")}] = ${value};`;
   });
+  const cellsOf = (...types: Node["type"][]): string =>
+    `[${flatten(wireFields(struct))
+      .flatMap(({ node, offset }) => (types.includes(node.type) ? [offset] : []))
+      .join(", ")}]`;
   return [
+    `motion: { linear: ${cellsOf("scaled", "float", "double")}, angles: ${cellsOf("angle")}, quaternions: ${cellsOf("quaternion")} },`,
     `wordsByAudience: [${[0, 1, 2].map((audience) => wordsUpTo(struct, audience)).join(", ")}],`,
     `axes: [${axes.map(Boolean).join(", ")}],`,
     ...method("locate(words, wordAt, position, positionAt)", locate),

@@ -66,10 +66,11 @@ export class Outlets {
   }
 
   /** False if the ring is full. Tick is not woken: it reads its ring at every tick. */
-  input(peer: Peer, words: Int32Array, from: number, wordCount: number): boolean {
-    const at = begin(this.#tick, Input.kind, Input.values + wordCount, peer, this.#reservedWords);
+  input(peer: Peer, words: Int32Array, from: number, wordCount: number, number: number): boolean {
+    const at = begin(this.#tick, Input.kind, Input.values + wordCount + 1, peer, this.#reservedWords);
     if (at < 0) return false;
     for (let i = 0; i < wordCount; i++) this.#tick.ring.words[at + Input.values + i] = words[from + i];
+    this.#tick.ring.words[at + Input.values + wordCount] = number;
     return finish(this.#tick, false);
   }
 

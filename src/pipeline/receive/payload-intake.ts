@@ -50,10 +50,10 @@ export class PayloadIntake {
 
   #passInputs(peer: Peer, nowMs: number): boolean {
     const { inputCount, newestInput, words } = this.#body;
-    const size = peer.inputType?.wordCount ?? 0;
+    const size = (peer.inputType?.wordCount ?? 0) + 1;
     for (let row = Math.min(inputCount, newestInput - peer.lastInput) - 1; row >= 0; row--) {
       if (!peer.inputLimit.take(nowMs)) this.#drop("inputRate");
-      else if (!this.#outlets.input(peer, words, row * size, size)) return this.#drop("ringFull");
+      else if (!this.#outlets.input(peer, words, row * size, size, newestInput - row)) return this.#drop("ringFull");
       peer.lastInput = newestInput - row;
     }
     return true;

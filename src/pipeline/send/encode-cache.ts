@@ -4,6 +4,7 @@ import { Identity, RecordKind } from "../../protocol/snapshots.ts";
 import { BitWriter } from "../../runtime/bit-writer.ts";
 import { MAX_ENTITY_BYTES } from "../../runtime/sizes.ts";
 import { SendCounter } from "../counters.ts";
+import { EntityRow, originIn, teleportsIn } from "../frames.ts";
 import { audienceInKey, indexInKey } from "./change-log.ts";
 import type { World } from "./world.ts";
 
@@ -88,7 +89,7 @@ export class EncodeCache {
   }
 
   /**
-   * False if the entity is better sent whole, or its baseline has gone. Tick never waits for this thread, so the
+   * False if the entity is better sent whole, has teleported, or has lost its baseline. Tick never waits for this thread, so the
    * stamp is checked after the words are read. Frames are overwritten oldest first, so one check covers both.
    */
   #writeDelta(world: World, key: number, ageFrames: number): boolean {
@@ -101,6 +102,8 @@ export class EncodeCache {
     const offset = world.valueOffsets[index];
     const at = world.frameAt + offset;
     const baseAt = frames.startOf(baseStamp) + offset;
+    const traitsOffset = EntityRow.traits - EntityRow.values;
+    if (teleportsIn(words[at + traitsOffset] ^ words[baseAt + traitsOffset]) !== 0) return false;
     const writer = this.#writer;
     writer.position = 0;
     type.writeDelta(writer, words, at, words, baseAt, audienceInKey(key), tuner.tuning, ageFrames);
@@ -117,6 +120,8 @@ export class EncodeCache {
     identity.audience = audienceInKey(key);
     identity.index = index;
     identity.generation = world.generations[index];
+    identity.teleports = teleportsIn(world.traits[index]);
+    identity.origin = originIn(world.traits[index]);
     writer.position = 0;
     identity.write(writer);
     const { type } = world.layout.tables[identity.typeId];

@@ -1,4 +1,6 @@
 // Chooses what goes into a snapshot when not everything may fit.
+
+import { NO_REPORT } from "../../protocol/input-report.ts";
 import { Marks } from "../../protocol/marks.ts";
 import {
   MAX_VIEW_SLOTS,
@@ -9,6 +11,7 @@ import {
   tuningBits,
 } from "../../protocol/snapshots.ts";
 import { MAX_ENTITIES } from "../../runtime/entity.ts";
+import { importanceIn } from "../frames.ts";
 import { indexInKey } from "./change-log.ts";
 import type { Seating } from "./connection.ts";
 import { ageIn, bitsIn, type EncodeCache } from "./encode-cache.ts";
@@ -68,8 +71,13 @@ export class Rationer {
 
     header.recordCount = 0;
     for (let record = 0; record < staleCount; record++) {
-      if (this.#chosen.has(slots[record])) slots[header.recordCount++] = slots[record];
-      else if (view.states[slots[record]] < SlotState.Held) header.hasEveryEntity = false;
+      const slot = slots[record];
+      if (this.#chosen.has(slot)) {
+        slots[header.recordCount++] = slot;
+        continue;
+      }
+      if (view.states[slot] < SlotState.Held) header.hasEveryEntity = false;
+      if (indexInKey(view.keys[slot]) === viewer.avatarIndex) header.inputReport = NO_REPORT;
     }
     header.isComplete = header.recordCount === staleCount;
     seating.starvedSnapshots = isStarving && !header.isComplete ? seating.starvedSnapshots + 1 : 0;
@@ -92,18 +100,19 @@ export class Rationer {
 /** An entity's priority grows with each snapshot that it waits: faster if it is important or near. */
 function accumulate({ world, viewer, view }: Seating, slot: number, allowance: Allowance): number {
   const index = indexInKey(view.keys[slot]);
+  if (index === viewer.avatarIndex && view.states[slot] < SlotState.LeftView)
+    return allowance.relievesStarved ? 0 : FIRST;
   const isInFlight =
     allowance.nowMs - view.rationedAtMs[slot] < allowance.inFlightMs &&
     (view.states[slot] >= SlotState.LeftView ||
       ((view.rationedStamps[slot] - world.changes.stamps[view.keys[slot]]) | 0) >= 0);
   if (isInFlight) return 0;
   if (view.states[slot] >= SlotState.LeftView) return FIRST / 2;
-  if (index === viewer.avatarIndex) return allowance.relievesStarved ? 0 : FIRST;
 
   const radius = Number.isFinite(world.radius) ? world.radius : NOMINAL_RADIUS;
   const isPositioned = world.layout.tables[world.typeIds[index]].isPositioned;
   const distance = isPositioned ? Math.sqrt(world.distanceSquared(index, viewer)) / radius : 0;
   // From 1.1 at the viewpoint to 0.16 at the radius, and never below 0.1. A viewer with no position finds all alike.
-  view.priorities[slot] += world.importance[index] * (0.1 + (1 / (1 + 3 * distance) ** 2 || 0));
+  view.priorities[slot] += importanceIn(world.traits[index]) * (0.1 + (1 / (1 + 3 * distance) ** 2 || 0));
   return view.priorities[slot];
 }

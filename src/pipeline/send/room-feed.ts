@@ -30,9 +30,7 @@ export interface FeedHost {
 }
 
 export function takeGoodbye(store: { words: Int32Array; bytes: Uint8Array }, at: number): Goodbye {
-  const storage = new Uint8Array(store.words[at] + 12);
-  storage.set(store.bytes.subarray((at + 1) * 4, (at + 1) * 4 + store.words[at]));
-  return readGoodbye(new BitReader(storage).open(0, store.words[at]));
+  return readGoodbye(BitReader.overCopy(store.bytes.subarray((at + 1) * 4, (at + 1) * 4 + store.words[at])));
 }
 
 const WARMED_TOGETHER = 16;

@@ -52,6 +52,7 @@ export class SnapshotBuilder {
     header.avatar[0] = viewer.avatarIndex + 1;
     header.avatar[1] = viewer.avatarGeneration;
     header.team = viewer.team;
+    header.inputReport = viewer.inputReport;
 
     // What fitted last time nearly always fits again, so it is written at once and measured afterwards.
     if (seating.wasComplete && !wantsChecksum && this.#write(writer, world, view, start + allowance.bits)) {

@@ -1,3 +1,4 @@
+import { NO_REPORT } from "../../protocol/input-report.ts";
 import { NO_TEAM } from "../../protocol/snapshots.ts";
 import { wordToFloat } from "../../runtime/numbers.ts";
 import { Audience } from "../../runtime/schema.ts";
@@ -27,6 +28,7 @@ export class Viewer implements Position {
   avatarIndex = -1;
   avatarGeneration = 0;
   team = NO_TEAM;
+  inputReport: number = NO_REPORT;
   seesEverywhere = false;
   /** The frame in which the avatar or the team last changed. */
   seatChangedAt = 0;
@@ -53,6 +55,7 @@ export class Viewer implements Position {
     for (let i = 0; i < SeatRow.words; i++) row[i] = words[at + i];
     if (!world.frames.holds(world.stamp)) return false;
 
+    this.inputReport = row[SeatRow.inputReport];
     const mode = row[SeatRow.view];
     const avatarIndex = row[SeatRow.avatar] - 1;
     if (

@@ -52,7 +52,7 @@ export class World {
   /** 0 where there is no entity. */
   readonly generations: Int32Array;
   readonly access: Int32Array;
-  readonly importance: Float32Array;
+  readonly traits: Int32Array;
   readonly positions: Float64Array;
   readonly typeIds: Uint16Array;
   /** Of its words, from the start of a frame. */
@@ -75,7 +75,6 @@ export class World {
   encodedAges = 0;
 
   readonly #versions: Int32Array;
-  readonly #importanceBits: Int32Array;
   readonly #grid: SpatialGrid;
   readonly #disturbances = new Float64Array(MAX_DISTURBANCES * 3);
   readonly #disturbedSeats: Int32Array;
@@ -93,8 +92,7 @@ export class World {
     this.tuners = layout.tables.map(({ type }) => new Tuner(type));
     this.generations = new Int32Array(capacity);
     this.access = new Int32Array(capacity);
-    this.importance = new Float32Array(capacity);
-    this.#importanceBits = new Int32Array(this.importance.buffer);
+    this.traits = new Int32Array(capacity);
     this.positions = new Float64Array(capacity * 3);
     this.typeIds = new Uint16Array(capacity);
     this.valueOffsets = new Int32Array(capacity);
@@ -170,8 +168,7 @@ export class World {
 
   #scanTable(table: TableLayout, rescansAll: boolean): void {
     const { words } = this.frames;
-    const { generations, access } = this;
-    const importance = this.#importanceBits;
+    const { generations, access, traits } = this;
     const versions = this.#versions;
     const { frameAt } = this;
     const warmedAges = this.#warmedAges;
@@ -191,7 +188,7 @@ export class World {
         this.#update(table, index, at, words[at + EntityRow.versions] ^ versions[index]);
         if (warmedAges !== 0) this.#warmBaselines(at - frameAt + EntityRow.values, warmedAges);
       }
-      importance[index] = words[at + EntityRow.importance];
+      traits[index] = words[at + EntityRow.traits];
     }
   }
 

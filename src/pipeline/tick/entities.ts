@@ -1,5 +1,6 @@
 import type { EntityOptions } from "../../game/room.ts";
 import { wholeNumber } from "../../game/settings.ts";
+import { NO_ORIGIN } from "../../protocol/input-report.ts";
 import { NO_TEAM } from "../../protocol/snapshots.ts";
 import { type Entity, type EntityHost, indexOfId } from "../../runtime/entity.ts";
 import type { EntityType } from "../../runtime/schema.ts";
@@ -12,6 +13,9 @@ import {
   teamIn,
   VISIBILITIES,
   visibilityIn,
+  withImportance,
+  withOrigin,
+  withTeleports,
 } from "../frames.ts";
 import { EntityTable } from "./entity-table.ts";
 
@@ -64,7 +68,7 @@ export class Entities implements EntityHost {
     const entity = table.spawn(init);
     const row = rowOf(entity, table);
     table.access[row] = NO_ACCESS;
-    table.importance[row] = 1;
+    table.traits[row] = withImportance(0, 1);
     table.hasOwnTeam[row] = 0;
     if (options) this.configure(entity, options);
     return entity;
@@ -86,8 +90,21 @@ export class Entities implements EntityHost {
     if ("owner" in options) owner = options.owner && !options.owner.hasLeft ? options.owner.seat : NO_OWNER;
     if ("team" in options) table.hasOwnTeam[row] = options.team === undefined ? 0 : 1;
     const visibility = options.visibility === undefined ? visibilityIn(access) : VISIBILITIES[options.visibility];
-    table.importance[row] = options.importance ?? table.importance[row];
+    if (options.importance !== undefined) table.traits[row] = withImportance(table.traits[row], options.importance);
     this.#setAccess(table, row, owner, options.team ?? teamIn(access), visibility);
+  }
+
+  setOrigin(entity: Entity, origin: number): void {
+    const table = this.tableOf(entity.$type);
+    table.traits[rowOf(entity, table)] = withOrigin(table.traits[rowOf(entity, table)], origin);
+  }
+
+  teleport(entity: Entity): void {
+    if (!this.isAlive(entity)) return;
+    const table = this.tableOf(entity.$type);
+    const row = rowOf(entity, table);
+    table.traits[row] = withTeleports(table.traits[row], 1);
+    table.touch(row);
   }
 
   accessOf(entity: Entity): number {
@@ -110,6 +127,8 @@ export class Entities implements EntityHost {
 
   #setAccess(table: EntityTable, row: number, owner: number, ownTeam: number, visibility: number): void {
     const ownersTeam = owner === NO_OWNER ? NO_TEAM : this.#teams[owner];
+    // An origin names an input of the first owner, and would mislead another.
+    if (owner !== ownerIn(table.access[row])) table.traits[row] = withOrigin(table.traits[row], NO_ORIGIN);
     table.access[row] = packAccess(owner, table.hasOwnTeam[row] ? ownTeam : ownersTeam, visibility);
     table.touch(row);
   }

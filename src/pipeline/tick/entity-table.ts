@@ -1,7 +1,6 @@
 import { type Entity, type EntityHost, entityId } from "../../runtime/entity.ts";
-import { floatToWord } from "../../runtime/numbers.ts";
 import type { EntityType } from "../../runtime/schema.ts";
-import { bumpVersions, EntityRow, type TableLayout } from "../frames.ts";
+import { bumpVersions, EntityRow, type TableLayout, teleportsIn, withTeleports } from "../frames.ts";
 
 const MAX_GENERATION = 2 ** 31 - 2;
 
@@ -14,15 +13,16 @@ export class EntityTable {
   readonly handles: (Entity | undefined)[] = [];
   /** Owner, team and visibility, as frames hold them. */
   readonly access: Int32Array;
-  readonly importance: Float32Array;
+  /** As frames hold them, but with a count of teleports that is since the last frame. */
+  readonly traits: Int32Array;
   /** Whether the game gave the entity a team, so that it does not follow its owner's. */
   readonly hasOwnTeam: Uint8Array;
+  readonly stride: number;
+  readonly cells: Float64Array;
   count = 0;
 
   readonly #type: EntityType;
   readonly #host: EntityHost;
-  readonly #stride: number;
-  readonly #cells: Float64Array;
   readonly #generations: Int32Array;
   /** Oldest first, which spreads reuse and so keeps generations short on the wire. */
   readonly #freeRows: Int32Array;
@@ -35,12 +35,12 @@ export class EntityTable {
     const { type, capacity } = layout;
     this.layout = layout;
     this.access = new Int32Array(capacity);
-    this.importance = new Float32Array(capacity);
+    this.traits = new Int32Array(capacity);
     this.hasOwnTeam = new Uint8Array(capacity);
     this.#type = type;
     this.#host = host;
-    this.#stride = 1 + type.cellCount;
-    this.#cells = new Float64Array(capacity * this.#stride);
+    this.stride = 1 + type.cellCount;
+    this.cells = new Float64Array(capacity * this.stride);
     this.#generations = new Int32Array(capacity);
     this.#freeRows = new Int32Array(capacity);
     this.#scratch = new Int32Array(type.wordCount);
@@ -56,12 +56,12 @@ export class EntityTable {
   spawn(init: unknown): Entity {
     const isReused = this.count < this.handles.length;
     const row = isReused ? this.#freeRows[this.#firstFree] : this.handles.length;
-    const at = row * this.#stride + 1;
-    this.#type.store(this.#cells, at, init as never);
+    const at = row * this.stride + 1;
+    this.#type.store(this.cells, at, init as never);
     if (isReused) this.#firstFree = (this.#firstFree + 1) % this.layout.capacity;
     this.#generations[row] = (this.#generations[row] % MAX_GENERATION) + 1;
     const id = entityId(this.layout.firstIndex + row, this.#generations[row]);
-    const handle = this.#type.createHandle(this.#host, id, this.#cells, at);
+    const handle = this.#type.createHandle(this.#host, id, this.cells, at);
     this.handles[row] = handle;
     this.count++;
     this.#alive = undefined;
@@ -72,7 +72,7 @@ export class EntityTable {
   /** The handle is moved to a copy of its row, where it can never meet the row's next entity. */
   despawn(handle: Entity, row: number): void {
     this.touch(row);
-    handle.$cells = this.#cells.slice(row * this.#stride, (row + 1) * this.#stride);
+    handle.$cells = this.cells.slice(row * this.stride, (row + 1) * this.stride);
     handle.$at = 1;
     handle.$alive = false;
     this.handles[row] = undefined;
@@ -86,7 +86,7 @@ export class EntityTable {
   }
 
   touch(row: number): void {
-    this.#cells[row * this.#stride] = 1;
+    this.cells[row * this.stride] = 1;
   }
 
   /** Writes this table into the frame at `frameAt`: a copy of the previous frame, and then what has changed. */
@@ -101,8 +101,8 @@ export class EntityTable {
     if (rows > this.#publishedRows) words.fill(0, start + this.#publishedRows * rowWords, start + rows * rowWords);
     this.#publishedRows = rows;
 
-    const cells = this.#cells;
-    for (let row = 0, flag = 0; row < rows; row++, flag += this.#stride) {
+    const cells = this.cells;
+    for (let row = 0, flag = 0; row < rows; row++, flag += this.stride) {
       if (cells[flag] === 0) continue;
       cells[flag] = 0;
       if (this.handles[row] === undefined) words[start + row * rowWords + EntityRow.generation] = 0;
@@ -113,7 +113,7 @@ export class EntityTable {
   #publishRow(row: number, words: Int32Array, at: number): void {
     const type = this.#type;
     const scratch = this.#scratch;
-    type.quantise(this.#cells, row * this.#stride + 1, scratch, 0);
+    type.quantise(this.cells, row * this.stride + 1, scratch, 0);
     let firstChange = -1;
     for (let i = scratch.length - 1; i >= 0; i--) {
       if (words[at + EntityRow.values + i] !== scratch[i]) firstChange = i;
@@ -126,6 +126,10 @@ export class EntityTable {
     }
     words[at + EntityRow.generation] = this.#generations[row];
     words[at + EntityRow.access] = this.access[row];
-    words[at + EntityRow.importance] = floatToWord(this.importance[row]);
+    // However many teleports there were, a frame adds one to the count, so it cannot wrap between two snapshots.
+    const teleports =
+      teleportsIn(words[at + EntityRow.traits]) + (teleportsIn(this.traits[row]) > 0 && firstChange >= 0 ? 1 : 0);
+    words[at + EntityRow.traits] = withTeleports(this.traits[row], teleports);
+    this.traits[row] = withTeleports(this.traits[row], 0);
   }
 }

@@ -1,13 +1,15 @@
 // A room as its hooks see it. `RoomRunner` drives it.
 import type { RoomDefinition } from "../../game/definition.ts";
-import type { BroadcastOptions, EntityOptions, Room, ServerEvent, Timer } from "../../game/room.ts";
+import type { BroadcastOptions, Client, EntityOptions, Room, ServerEvent, Timer } from "../../game/room.ts";
 import type { ServiceAnswer, ServiceCall } from "../../game/services.ts";
 import { atLeast } from "../../game/settings.ts";
+import { NO_VIEW } from "../../protocol/inputs.ts";
 import { type Goodbye, NO_TEAM } from "../../protocol/snapshots.ts";
 import { Entity } from "../../runtime/entity.ts";
 import type { EntityType } from "../../runtime/schema.ts";
 import { NO_OWNER, ownerIn, type RoomLayout, teamIn } from "../frames.ts";
 import { Entities } from "./entities.ts";
+import type { Rewinder } from "./rewinder.ts";
 import type { ClientHome, RoomClient } from "./room-client.ts";
 import type { RoomOutbox } from "./room-outbox.ts";
 import { Timers } from "./timers.ts";
@@ -25,6 +27,7 @@ export interface RoomOrigin {
   readonly key: string | undefined;
   readonly kind: RoomKind;
   readonly outbox: RoomOutbox;
+  readonly rewinder: Rewinder;
   readonly random: () => number;
   readonly call: (
     service: ServiceCall,
@@ -90,6 +93,16 @@ export class GameRoom implements Room, ClientHome {
   configure(entity: Entity, options: EntityOptions): void {
     this.#checkOwner(options);
     this.entities.configure(entity, options);
+  }
+
+  teleport(entity: Entity): void {
+    this.entities.teleport(entity);
+  }
+
+  rewind<Result>(client: Client, look: () => Result, options?: { readonly types?: readonly EntityType[] }): Result {
+    const { entities } = this;
+    const tables = options?.types?.map((type) => entities.tableOf(type)) ?? entities.tables;
+    return this.#origin.rewinder.run(tables, (client as RoomClient).inputs?.view ?? NO_VIEW, client.avatar, look);
   }
 
   ownerOf(entity: Entity): RoomClient | undefined {

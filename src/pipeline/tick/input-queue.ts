@@ -1,31 +1,43 @@
-import { MAX_INPUTS_PER_PACKET, mergeButtons } from "../../protocol/inputs.ts";
+import { NO_REPORT, packReport } from "../../protocol/input-report.ts";
+import { MAX_INPUTS_PER_PACKET, mergeButtons, NO_VIEW } from "../../protocol/inputs.ts";
 import type { EntityHost } from "../../runtime/entity.ts";
 import type { InputType } from "../../runtime/schema.ts";
 
 /** A gap of up to this long is made up for afterwards, at two inputs a tick. */
 const CATCH_UP_SECONDS = 0.25;
-const SPARE_INPUTS = 4;
+const SPARE_INPUTS = 8;
+const UNMEASURED = 2 ** 30;
 
 /**
  * One client's inputs on their way into the game. A tick with no input moves nothing and earns one
  * extra step for later. So a client never gets more steps than there were ticks, however fast it sends.
  */
 export class InputQueue {
+  /** Of the input that was last taken. */
+  number = 0;
+  view: number = NO_VIEW;
+
   readonly #type: InputType;
   readonly #capacity: number;
   readonly #maxCredit: number;
+  /** A row is an input's words, its view and its number. */
+  readonly #rowWords: number;
   readonly #words: Int32Array;
   readonly #cells: Float64Array;
   #value: unknown;
   #first = 0;
   #count = 0;
   #credit = 0;
+  #starvedTicks: number;
+  #leastSlack = UNMEASURED;
 
   constructor(type: InputType, tickRate: number) {
     this.#type = type;
     this.#maxCredit = Math.min(Math.ceil(tickRate * CATCH_UP_SECONDS), MAX_INPUTS_PER_PACKET);
+    this.#starvedTicks = this.#maxCredit;
     this.#capacity = this.#maxCredit + SPARE_INPUTS;
-    this.#words = new Int32Array(this.#capacity * type.wordCount);
+    this.#rowWords = type.wordCount + 2;
+    this.#words = new Int32Array(this.#capacity * this.#rowWords);
     this.#cells = new Float64Array(type.cellCount);
   }
 
@@ -37,12 +49,19 @@ export class InputQueue {
       this.#shift();
     }
     const at = this.#rowAt(this.#count++);
-    for (let i = 0; i < this.#type.wordCount; i++) this.#words[at + i] = words[from + i];
+    for (let i = 0; i < this.#rowWords; i++) this.#words[at + i] = words[from + i];
     return hasRoom;
   }
 
   /** How many inputs to `take` on this tick. */
   beginTick(): number {
+    // After a long gap, only what was held up is owed. A client that had simply paused starts afresh.
+    if (this.#count > 0 && this.#starvedTicks >= this.#maxCredit) {
+      this.#credit = Math.min(this.#credit, this.#count - 1);
+      this.#leastSlack = UNMEASURED;
+    }
+    this.#starvedTicks = this.#count > 0 ? 0 : Math.min(this.#starvedTicks + 1, this.#maxCredit);
+    this.#leastSlack = Math.min(this.#leastSlack, this.#count - 1 - this.#credit);
     const steps = Math.min(this.#count, this.#credit > 0 ? 2 : 1);
     this.#credit = Math.min(this.#credit + 1 - steps, this.#maxCredit);
     return steps;
@@ -50,10 +69,20 @@ export class InputQueue {
 
   /** Gives the same object each time, refilled. */
   take(host: EntityHost): unknown {
-    this.#type.dequantise(this.#words, this.#rowAt(0), this.#cells, 0);
+    const at = this.#rowAt(0);
+    this.#type.dequantise(this.#words, at, this.#cells, 0);
+    this.view = this.#words[at + this.#rowWords - 2];
+    this.number = this.#words[at + this.#rowWords - 1];
     this.#shift();
     this.#value = this.#type.load(this.#cells, 0, host, this.#value);
     return this.#value;
+  }
+
+  /** Of the ticks since the last report. */
+  report(): number {
+    const slack = this.#leastSlack;
+    this.#leastSlack = UNMEASURED;
+    return this.#value === undefined ? NO_REPORT : packReport(this.number, slack);
   }
 
   #shift(): void {
@@ -62,6 +91,6 @@ export class InputQueue {
   }
 
   #rowAt(position: number): number {
-    return ((this.#first + position) % this.#capacity) * this.#type.wordCount;
+    return ((this.#first + position) % this.#capacity) * this.#rowWords;
   }
 }

@@ -1,4 +1,5 @@
 import type { Client, LeaveReason, Point, ServerEvent } from "../../game/room.ts";
+import { NO_REPORT } from "../../protocol/input-report.ts";
 import { type Goodbye, NO_TEAM } from "../../protocol/snapshots.ts";
 import { Entity, generationOfId, indexOfId } from "../../runtime/entity.ts";
 import type { SeatRequest } from "../control.ts";
@@ -140,6 +141,7 @@ export class RoomClient implements Client, Addressee {
     words[at + SeatRow.avatar] = avatar ? indexOfId(avatar.$id) + 1 : 0;
     words[at + SeatRow.avatar + 1] = avatar ? generationOfId(avatar.$id) : 0;
     words[at + SeatRow.team] = this.#team;
+    words[at + SeatRow.inputReport] = this.inputs?.report() ?? NO_REPORT;
 
     const viewpoint = this.#viewpoint ?? avatar;
     let mode: number = ViewMode.Stay;

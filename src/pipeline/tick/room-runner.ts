@@ -1,5 +1,5 @@
 // Runs one room: its tick, in the promised order, and its end.
-import type { RoomDefinition, StepContext } from "../../game/definition.ts";
+import type { RoomDefinition } from "../../game/definition.ts";
 import { Refusal } from "../../game/refusal.ts";
 import type { ServiceAnswer, ServiceCall } from "../../game/services.ts";
 import type { MessageScratch } from "../../protocol/messages.ts";
@@ -12,7 +12,9 @@ import { TickCounter } from "../counters.ts";
 import { toLeaveReason } from "../records.ts";
 import { GameRoom, type RoomKind } from "./game-room.ts";
 import { HookGuard, synchronous } from "./hook-guard.ts";
+import { InputPhase } from "./input-phase.ts";
 import { InputQueue } from "./input-queue.ts";
+import { Rewinder } from "./rewinder.ts";
 import { type Departure, RoomClient } from "./room-client.ts";
 import { RoomInbox } from "./room-inbox.ts";
 import type { Addressee, RoomOutbox } from "./room-outbox.ts";
@@ -50,7 +52,8 @@ export class RoomRunner {
   readonly #context: RunnerContext;
   readonly #definition: RoomDefinition;
   readonly #frames: StampedBuffers;
-  readonly #stepContext: { -readonly [Key in keyof StepContext]: StepContext[Key] };
+  readonly #inputPhase: InputPhase;
+  readonly #rewinder: Rewinder;
   readonly #runTimer = (callback: () => void): void => this.guard.run("a timer", undefined, callback);
   readonly #createdAtMs: number;
   readonly #firstTick: number;
@@ -65,7 +68,16 @@ export class RoomRunner {
     const random = seededRandom([host.randomWord(), host.randomWord(), host.randomWord(), host.randomWord()]);
     this.kind = kind;
     this.spec = kind.layout.spec;
-    this.room = new GameRoom({ id, key, kind, outbox, random, call: (...args) => this.#call(...args) });
+    this.#rewinder = new Rewinder(frames, this.spec, context.firstFrame);
+    this.room = new GameRoom({
+      id,
+      key,
+      kind,
+      outbox,
+      random,
+      rewinder: this.#rewinder,
+      call: (...args) => this.#call(...args),
+    });
     this.seats = new SeatMap(this.spec.maxPlayers);
     this.guard = new HookGuard(this.room, kind.definition, host, context.counters);
     this.inbox = new RoomInbox(this.room, kind.definition, this.guard, context.scratch);
@@ -76,7 +88,7 @@ export class RoomRunner {
     this.#firstTick = tickOfFrame(this.#frame, this.spec.tickRate, this.spec.sendRate);
     this.#createdAtMs = context.clock.nowMs();
     this.room.tick = this.#firstTick;
-    this.#stepContext = { dt: this.room.dt, tick: 0, world: kind.world, replaying: false };
+    this.#inputPhase = new InputPhase(this.room, kind.definition, this.guard);
   }
 
   /** When a turn-based room next has something to do. */
@@ -119,7 +131,7 @@ export class RoomRunner {
     this.#phaseStartMs = nowMs;
     if (this.#arrivals.length > 0 || room.hasDepartures) this.#joinsAndLeaves();
     if (!this.inbox.isEmpty || this.#tasks.length > 0) this.#events();
-    this.#inputs();
+    if (this.#definition.input) this.#inputs();
     room.timers.fire(room.timeMs, this.#runTimer);
     this.#endPhase(TickCounter.timersMs);
     try {
@@ -218,26 +230,7 @@ export class RoomRunner {
   }
 
   #inputs(): void {
-    const { room } = this;
-    const { input: type, step, onInput } = this.#definition;
-    if (!type) return;
-    this.#stepContext.tick = room.tick;
-    for (const client of room.clients) {
-      const queue = client.inputs as InputQueue;
-      for (let steps = queue.beginTick(); steps > 0; steps--) {
-        const input = queue.take(room.entities) as Readonly<unknown>;
-        const { avatar } = client;
-        let hook = "step";
-        this.#context.counters[TickCounter.inputsApplied]++;
-        try {
-          if (avatar && step) synchronous(hook, step(avatar, input, this.#stepContext));
-          hook = "onInput";
-          if (onInput) synchronous(hook, onInput(room, client, input));
-        } catch (error) {
-          this.guard.caught(error, hook, client);
-        }
-      }
-    }
+    this.#context.counters[TickCounter.inputsApplied] += this.#inputPhase.run();
     this.#endPhase(TickCounter.inputsMs);
   }
 
@@ -249,6 +242,7 @@ export class RoomRunner {
     for (const table of room.entities.tables) table.publish(frames.words, at, frames.startOf(frame - 1));
     for (const client of room.clients) client.publish(frames.words, at + this.kind.layout.seatAt(client.seat));
     frames.publish(frame);
+    this.#rewinder.newestFrame = frame;
     room.outbox.frame(frame);
   }
 

@@ -38,6 +38,7 @@ export interface TickSetup {
 }
 
 export class TickStage {
+  readonly #kinds: readonly RoomKind[];
   readonly #clock: Clock;
   readonly #host: TickHost;
   readonly #counters: Float64Array;
@@ -65,6 +66,7 @@ export class TickStage {
   }
 
   private constructor({ game, config, memory, clock, host }: TickSetup, kinds: readonly RoomKind[]) {
+    this.#kinds = kinds;
     this.#clock = clock;
     this.#host = host;
     this.#counters = new Float64Array(memory.tick.counters);
@@ -169,6 +171,11 @@ export class TickStage {
   /** For tests that look inside a room. */
   roomOf(roomId: string): RoomRunner["room"] | undefined {
     return this.#directory.find(roomId)?.room;
+  }
+
+  /** For tests whose clients predict. */
+  worldOf(roomType: string): unknown {
+    return this.#kinds.find(({ layout }) => layout.spec.name === roomType)?.world;
   }
 
   /** Gives a turn-based room a turn, so that changes made from outside its hooks are published. */

@@ -1,5 +1,5 @@
 // The server's half of netcode's handshake. Each check is one early return with a named reason, cheapest first.
-import type { DatagramSink } from "../wire.ts";
+import { type DatagramSink, isRelayed } from "../wire.ts";
 import { type Endpoint, EndpointMap } from "./endpoints.ts";
 import { type PacketCodec, PacketType } from "./packets.ts";
 import {
@@ -70,7 +70,11 @@ export class ServerHandshake {
     const token = openPrivateToken(this.#codec.cipher, this.#keys.privateKey, request);
     if (!token) return "tokenForged";
     if (!this.#host.isOurs(token)) return "tokenForOtherServer";
-    const use = this.#uses.get(token.clientId) ?? { address, port, expiresAtSeconds: request.expiresAtSeconds, token };
+    const known = this.#uses.get(token.clientId);
+    // A client that got no answer by UDP comes again through the gateway, with the same token.
+    const isFallback = known?.token !== undefined && isRelayed(address) && !isRelayed(known.address);
+    if (known && isFallback) this.#challenged.delete(known.address, known.port);
+    const use = known && !isFallback ? known : { address, port, expiresAtSeconds: request.expiresAtSeconds, token };
     if (!use.token || use.address !== address || use.port !== port) return "tokenReused";
     this.#uses.set(token.clientId, use);
     if (!this.#host.hasFreeSlot()) return this.#deny(token, use);

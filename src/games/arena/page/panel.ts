@@ -1,0 +1,40 @@
+// The panel that shows the link, makes it worse, and turns each technique off.
+import type { ClientRoom } from "tickwire/client";
+import { element } from "./hud.ts";
+
+const REFRESH_MS = 500;
+
+export function wirePanel(room: Pick<ClientRoom, "switches" | "stats">): void {
+  const input = (id: string): HTMLInputElement => element<HTMLInputElement>(id);
+  const apply = (): void => {
+    const { switches } = room;
+    const [lagMs, lossPercent] = ["lag", "loss"].map((id) => input(id).valueAsNumber);
+    switches.link = lagMs + lossPercent > 0 ? { lagMs, jitterMs: lagMs / 10, lossPercent } : undefined;
+    for (const name of ["prediction", "interpolation", "lagCompensation"] as const)
+      switches[name] = input(name).checked;
+    element("lagShown").textContent = `+${lagMs} ms`;
+    element("lossShown").textContent = `${lossPercent}%`;
+  };
+  element("panel").addEventListener("input", apply);
+  // Otherwise the space bar would flip the switch that was last clicked.
+  element("panel").addEventListener("pointerup", () =>
+    setTimeout(() => (document.activeElement as HTMLElement).blur()),
+  );
+  apply();
+
+  let before = room.stats;
+  setInterval(() => {
+    const { stats } = room;
+    const kilobits = (key: "bytesReceived" | "bytesSent"): string =>
+      (((stats[key] - before[key]) * 8) / REFRESH_MS).toFixed(0);
+    const shown = {
+      transport: { udp: "UDP", webrtc: "WebRTC", websocket: "WebSocket" }[stats.transport],
+      rtt: `${stats.rttMs.toFixed(0)} ms`,
+      lost: `${stats.lossPercent.toFixed(1)}%`,
+      rate: `↓ ${kilobits("bytesReceived")}  ↑ ${kilobits("bytesSent")}`,
+      corrections: `${stats.corrections}`,
+    };
+    for (const [id, text] of Object.entries(shown)) element(id).textContent = text;
+    before = stats;
+  }, REFRESH_MS);
+}

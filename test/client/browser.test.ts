@@ -1,0 +1,136 @@
+// The arena page and the browser client, in real Chromium.
+import { connect } from "tickwire/client";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { schema as arenaSchema } from "../../gen/arena/schema.ts";
+import { chromiumPath, INSTALL_HINT, launch } from "../support/browser.ts";
+import { EXAMPLES, ROOT, startServer } from "../support/processes.ts";
+
+async function bundle(path) {
+  const { outputs } = await Bun.build({ entrypoints: [`${ROOT}${path}`], target: "browser", minify: true });
+  return outputs[0].text();
+}
+
+test("the browser client is at most 48 KiB minified and gzipped, and needs nothing of Node or of shared memory", async () => {
+  const script = await bundle("src/client/index.ts");
+  expect(Bun.gzipSync(script).length).toBeLessThanOrEqual(48 * 1024);
+  expect(script).toContain("RTCPeerConnection");
+  expect(script).not.toMatch(/"node:|\bBun\.|Atomics|new SharedArrayBuffer/);
+});
+
+test.runIf(process.env.CI)("Chromium is installed", () => expect(chromiumPath, INSTALL_HINT).toBeTruthy());
+if (!chromiumPath) console.warn(`The browser tests are skipped: ${INSTALL_HINT}.`);
+
+/** Has every data channel drop what it is given while `isUdpBlocked` is set, as a firewall would. */
+function installFirewall(isUdpBlocked) {
+  globalThis.isUdpBlocked = isUdpBlocked;
+  const { send } = RTCDataChannel.prototype;
+  RTCDataChannel.prototype.send = function (data) {
+    if (!globalThis.isUdpBlocked) send.call(this, data);
+  };
+}
+
+async function opener() {
+  const browser = await launch();
+  onTestFinished(() => browser.close());
+  const errors = [];
+  onTestFinished(() => expect(errors).toEqual([]));
+  return async (url, isUdpBlocked) => {
+    const page = await browser.newPage({ viewport: { width: 800, height: 600 } });
+    page.on("pageerror", (error) => errors.push(error));
+    await page.addInitScript(installFirewall, isUdpBlocked);
+    await page.goto(url);
+    return page;
+  };
+}
+
+const until = (page, condition, argument) => page.waitForFunction(condition, argument, { polling: 50 });
+const expectTransport = (page, name) =>
+  until(page, (wanted) => document.getElementById("transport").textContent === wanted, name);
+
+async function joinOpponent(url) {
+  const lobby = await connect(url, { schema: arenaSchema });
+  const opponent = await lobby.join("arena").finally(() => lobby.close());
+  return () => opponent.leave();
+}
+
+describe.skipIf(!chromiumPath)("in Chromium", () => {
+  describe.each([
+    ["WebRTC", false],
+    ["WebSocket", true],
+  ])("on %s", (transport, isUdpBlocked) => {
+    test("two pages join the arena, and each sees the other move", async () => {
+      const [{ url }, open] = [await startServer(EXAMPLES), await opener()];
+      const pages = {};
+      for (const name of ["Ann", "Bob"]) {
+        pages[name] = await open(`${url}/?name=${name}`, isUdpBlocked);
+        await expectTransport(pages[name], transport);
+        // Teams fill in turn, so this one plays against both.
+        if (name === "Ann") onTestFinished(await joinOpponent(url));
+      }
+      // They are teammates, who see each other through walls. A respawn can move one too, but not as far as the edge.
+      for (const [mover, watcher, key, side] of [
+        ["Ann", "Bob", "KeyW", -1],
+        ["Bob", "Ann", "KeyS", 1],
+      ]) {
+        await pages[mover].keyboard.down(key);
+        await until(
+          pages[watcher],
+          ([name, sign]) =>
+            room.all(schema.messages.Player).some(({ score, z }) => score?.name === name && z * sign > 15),
+          [mover, side],
+        );
+      }
+      for (const page of Object.values(pages)) {
+        expect(await page.evaluate(async () => [await room.checkState(), crossOriginIsolated])).toEqual([true, false]);
+        await expectTransport(page, transport);
+      }
+    });
+
+    test("requests, large events and leaving work", async () => {
+      const [server, open] = [await startServer("test/server/probe-game.ts"), await opener()];
+      const page = await open(`${server.url}/healthz`, isUdpBlocked);
+      await page.addScriptTag({ type: "module", content: await bundle("test/client/page.ts") });
+      await until(page, (wanted) => globalThis.room?.stats.transport === wanted, transport.toLowerCase());
+      const result = await page.evaluate(async () => {
+        const { Upload, Halve } = schema.messages;
+        const data = Uint8Array.from({ length: 200_000 }, (_, i) => i % 251);
+        const echo = new Promise((resolve) => room.on(Upload, resolve));
+        room.send(Upload, { data });
+        const reply = await room.request(Halve, { number: 8 }, { timeoutMs: 30_000 });
+        const outcome = [reply, String((await echo).data) === String(data), room.stats.transport];
+        await room.leave();
+        return outcome;
+      });
+      expect(result).toEqual([{ number: 4 }, true, transport.toLowerCase()]);
+      await expect.poll(() => server.metric("tickwire_connections"), { timeout: 8000 }).toBe(0);
+    });
+  });
+
+  test("a page whose UDP is cut goes on over its WebSocket, and returns when UDP does", async () => {
+    const [{ url }, open] = [await startServer(EXAMPLES), await opener()];
+    const page = await open(url, false);
+    for (const isUdpBlocked of [false, true, false]) {
+      await page.evaluate((value) => (globalThis.isUdpBlocked = value), isUdpBlocked);
+      await expectTransport(page, isUdpBlocked ? "WebSocket" : "WebRTC");
+      expect(await page.evaluate(() => room.checkState())).toBe(true);
+    }
+  });
+
+  test("the sliders and switches reach the client", async () => {
+    const [{ url }, open] = [await startServer(EXAMPLES), await opener()];
+    const page = await open(url, false);
+    await expectTransport(page, "WebRTC");
+    await page.locator("#lag").fill("200");
+    await page.locator("#loss").fill("10");
+    for (const id of ["prediction", "lagCompensation"]) await page.locator(`#${id}`).uncheck();
+    await until(
+      page,
+      () => Number.parseInt(document.getElementById("rtt").textContent, 10) > 180 && room.stats.lossPercent > 2,
+    );
+    expect(await page.evaluate(() => ({ ...room.switches }))).toEqual({
+      prediction: false,
+      interpolation: true,
+      lagCompensation: false,
+    });
+  });
+});
