@@ -1,6 +1,7 @@
 // `bun run bench`. docs/benchmarks.md has the method.
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { compareCodecs } from "./codec.ts";
+import { compareDuels } from "./duel.ts";
 import { type Figures, shapeOf } from "./job.ts";
 import { writeReport } from "./report.ts";
 import { compare, type Kind, measureIdle, type System } from "./runs.ts";
@@ -23,10 +24,11 @@ const atLeast =
     throw new InvalidArgumentError(`It must be a whole number of at least ${min}.`);
   };
 
-async function run(kind: Kind | "codec" | "idle" | "report", flags: Flags): Promise<void> {
+async function run(kind: Kind | "codec" | "duel" | "idle" | "report", flags: Flags): Promise<void> {
   if (kind === "report") return writeReport();
   const job = { shape: shapeOf(flags.shape, flags.players), rooms: flags.rooms, seconds: flags.seconds };
   if (kind === "codec") return print(compareCodecs(), {}, flags);
+  if (kind === "duel") return print(await compareDuels(), {}, flags);
   if (kind === "idle") return print({ tickwire: await measureIdle(job) }, {}, flags);
   const systems: System[] = flags.system ? [flags.system] : ["tickwire", "colyseus"];
   const results = await compare(kind, systems, job, flags.rounds ?? (kind === "server" ? 1 : 3));
@@ -51,6 +53,7 @@ await new Command("bench")
       "replication",
       "server",
       "codec",
+      "duel",
       "idle",
       "report",
     ]),

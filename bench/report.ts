@@ -3,6 +3,7 @@ import { cpus } from "node:os";
 import { join } from "node:path";
 import { drawChart, figure, type Panel } from "./chart.ts";
 import { compareCodecs } from "./codec.ts";
+import { compareDuels } from "./duel.ts";
 import { type Figures, type Job, median, shapeOf } from "./job.ts";
 import { compare, type Kind, measureIdle } from "./runs.ts";
 
@@ -73,6 +74,9 @@ export async function writeReport(): Promise<void> {
   const idle = await measureIdle(jobOf("crowd"));
   const { tickwire, protobuf } = compareCodecs();
 
+  const duels = Object.values(await compareDuels());
+  const duelRow = (label: string, key: string): string[] => [label, ...duels.map((figures) => figure(figures[key]))];
+
   const sections = [
     `Measured on ${new Date().toISOString().slice(0, 10)}: ${cpus()[0].model}, ${cpus().length} cores, ${process.platform}, Bun ${Bun.version}.`,
     ...panels.map(({ title, rows }) =>
@@ -106,6 +110,14 @@ export async function writeReport(): Promise<void> {
         "A whole entity, without its id",
         `${figure(tickwire.bytesPerEntity)} bytes; protobuf ${figure(protobuf.bytesPerEntity)}`,
       ],
+    ),
+    table(
+      ["A duel at 150 ms, 30 ms of jitter and 5% loss", "With lag compensation", "Without"],
+      duelRow("Shots", "shots"),
+      duelRow("Hits, %", "hitPercent"),
+      duelRow("Median miss, cm", "medianMissCentimetres"),
+      duelRow("Ticks with a correction, %", "correctedTicksPercent"),
+      duelRow("Frames extrapolated, %", "extrapolatedFramesPercent"),
     ),
   ];
   const page = Bun.file(join(DOCS, "benchmarks.md"));

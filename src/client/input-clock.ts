@@ -8,6 +8,9 @@ const WANTED_SLACK_TICKS = 1;
 const WINDOW_SECONDS = 1.5;
 /** A late input costs little, since it is applied on the next tick. So the worst few are not waited for. */
 const OUTLIER_SHARE = 0.1;
+/** So many reports in a row of this much too much slack mean that the path has changed, and the older ones are void. */
+const SURPLUS_REPORTS = 8;
+const SURPLUS_TICKS = 4;
 const MAX_SPEED_CHANGE = 0.25;
 
 export class InputClock {
@@ -24,6 +27,7 @@ export class InputClock {
   #dueAtMs = Number.NEGATIVE_INFINITY;
   #lastPeriodMs: number;
   #reportedInput = -1;
+  #surplusReports = 0;
 
   constructor(tickRate: number, sendRate: number) {
     this.#periodMs = 1000 / tickRate;
@@ -55,7 +59,10 @@ export class InputClock {
     if (appliedInput <= this.#reportedInput) return;
     this.#reportedInput = appliedInput;
     this.slackTicks = slackTicks;
-    this.#neededLeads.add(this.#leads[appliedInput % INPUT_HISTORY] + WANTED_SLACK_TICKS - slackTicks);
+    const neededLead = this.#leads[appliedInput % INPUT_HISTORY] + WANTED_SLACK_TICKS - slackTicks;
+    this.#surplusReports = neededLead < this.#wantedLeadTicks - SURPLUS_TICKS ? this.#surplusReports + 1 : 0;
+    if (this.#surplusReports >= SURPLUS_REPORTS) this.#neededLeads.clear();
+    this.#neededLeads.add(neededLead);
     this.#wantedLeadTicks = this.#neededLeads.high(OUTLIER_SHARE);
   }
 

@@ -6,14 +6,14 @@ import { RelayChannel } from "./relay-channel.ts";
 import { webStandard } from "./web-standard.ts";
 
 const SILENT_MS = 1500;
-const PROBE_AFTER_MS = 250;
+const PROBE_EVERY_MS = 250;
 
 class BrowserChannel implements DatagramChannel {
   readonly #relay: RelayChannel;
   readonly #receive: (datagram: Uint8Array) => void;
   #peer: RTCPeerConnection | undefined;
   #data: RTCDataChannel | undefined;
-  #heardAtMs = Number.NEGATIVE_INFINITY;
+  #echoedAtMs = Number.NEGATIVE_INFINITY;
   #probedAtMs = Number.NEGATIVE_INFINITY;
 
   constructor({ relayUrl, transport }: DatagramRoute, receive: (datagram: Uint8Array) => void) {
@@ -28,7 +28,7 @@ class BrowserChannel implements DatagramChannel {
   }
 
   get transport(): Transport {
-    return this.#data?.readyState === "open" && performance.now() - this.#heardAtMs < SILENT_MS
+    return this.#data?.readyState === "open" && performance.now() - this.#echoedAtMs < SILENT_MS
       ? "webrtc"
       : "websocket";
   }
@@ -56,8 +56,8 @@ class BrowserChannel implements DatagramChannel {
     data.binaryType = "arraybuffer";
     data.onopen = () => this.#probe();
     data.onmessage = (message) => {
-      this.#heardAtMs = performance.now();
-      if (message.data.byteLength > PROBE_BYTES) this.#receive(new Uint8Array(message.data));
+      if (message.data.byteLength === PROBE_BYTES) this.#echoedAtMs = performance.now();
+      else this.#receive(new Uint8Array(message.data));
     };
     this.#relay.onSignal = (sdp) => void peer.setRemoteDescription({ type: "answer", sdp }).catch(stayOnWebSocket);
     const offer = await peer.createOffer();
@@ -65,11 +65,10 @@ class BrowserChannel implements DatagramChannel {
     this.#relay.signal(offer.sdp ?? "");
   }
 
-  /** The gateway echoes a probe, so a quiet channel can be told from a blocked one. */
+  /** The gateway echoes a probe. Only that shows the channel to work in both directions. */
   #probe(): void {
     const nowMs = performance.now();
-    if (this.#data?.readyState !== "open" || nowMs - Math.max(this.#heardAtMs, this.#probedAtMs) < PROBE_AFTER_MS)
-      return;
+    if (this.#data?.readyState !== "open" || nowMs - this.#probedAtMs < PROBE_EVERY_MS) return;
     this.#probedAtMs = nowMs;
     this.#data.send(new Uint8Array(PROBE_BYTES));
   }

@@ -1,17 +1,17 @@
 import { expect, test } from "vitest";
+import { duel } from "../../bench/duel.ts";
 import { Chest, Stick, Unit } from "../../gen/fixture/schema.ts";
-import { duel } from "../support/duel.ts";
 import { start, withAvatar } from "../support/fixture.ts";
 import { draw } from "../support/frames.ts";
 
 test.each([1, 2, 3])(
   "99%% of shots at the drawn centre of a strafing target hit, and few do without rewinding (seed %i)",
   async (seed) => {
-    const { shots, hitShare, misses } = await duel({ seed });
-    expect([shots > 650, hitShare >= 0.99]).toEqual([true, true]);
+    const { shots, hitPercent, medianMissCentimetres } = await duel(seed, 60, true);
+    expect([shots > 650, hitPercent >= 99]).toEqual([true, true]);
     // To the sub-tick: a tick's movement is 9 cm.
-    expect(misses.sort((a, b) => a - b)[shots >> 1]).toBeLessThan(0.015);
-    expect((await duel({ seed, seconds: 20, lagCompensation: false })).hitShare).toBeLessThan(0.3);
+    expect(medianMissCentimetres).toBeLessThan(1.5);
+    expect((await duel(seed, 20, false)).hitPercent).toBeLessThan(30);
   },
 );
 

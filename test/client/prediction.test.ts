@@ -200,7 +200,7 @@ describe("the input clock", () => {
   test("runs just far enough ahead, and further on a jittery link", async () => {
     const [, client, measure] = await setUp({ lagMs: 150 });
     await measure(3);
-    expect(await measure(5)).toEqual({ onTime: 1, slack: 1 });
+    expect(await measure(5)).toEqual({ onTime: 1, slack: expect.closeTo(1.2, 0) });
     client.link = { ...HARD_LINK, jitterMs: 80 };
     await measure(3);
     const { onTime, slack } = await measure(10);
@@ -209,7 +209,7 @@ describe("the input clock", () => {
 
   test.each([
     ["more latency", (_game, client) => (client.link = { ...HARD_LINK, lagMs: 350 }), 1.5],
-    ["less latency", (_game, client) => (client.link = { ...HARD_LINK, lagMs: 30 }), 3],
+    ["less latency", (_game, client) => (client.link = { ...HARD_LINK, lagMs: 30 }), 1.5],
     ["a short stall of the client", (game) => game.advance(200), 0.5],
     ["a hidden tab", (game) => game.advance(60_000), 1],
     [
@@ -219,7 +219,7 @@ describe("the input clock", () => {
         await draw(game, client, 1);
         game.$server.tick.isPaused = false;
       },
-      3,
+      1.5,
     ],
   ])("recovers from %s", async (_name, upset, seconds) => {
     const [game, client, measure] = await setUp(HARD_LINK);

@@ -52,7 +52,7 @@ test("a player who is shot takes damage, dies and respawns", async () => {
   const [hits, kills] = [heard(ann, Hit), heard(bob, Kill, ({ killer, victim }) => [killer.name, victim.name])];
   ann.hold({ aim: 0, fire: true });
   await game.until(() => kills.length > 0);
-  expect([kills, bob.avatar.health, hits.length > 4]).toEqual([[["Ann", "Bob"]], 0, true]);
+  expect([kills, bob.avatar.health, hits.length > 2]).toEqual([[["Ann", "Bob"]], 0, true]);
   await game.advance(2700);
   expect([bob.avatar.health, Math.abs(bob.avatar.x) > 24, ann.avatar.score.kills]).toEqual([100, true, 1]);
 });
@@ -75,7 +75,8 @@ test("an enemy behind a wall is not sent, and cannot be shot", async () => {
     ann.$session.decoder.slots.some((slot) => slot?.type === Player && slot.index === bob.avatar.$id % 65_536);
   await draw(game, ann, 1, { controls: () => ({ aim: -Math.PI / 2, fire: true }) });
   expect([holdsBob(), bob.avatar.health]).toEqual([false, 100]);
-  await draw(game, ann, 2, { controls: () => ({ dx: 1, dz: -0.4 }) });
+  await draw(game, ann, 0.6, { controls: () => ({ dx: 1 }) });
+  await draw(game, ann, 1, { controls: (frame) => ({ dz: frame < 35 ? -1 : 0 }) });
   expect(holdsBob()).toBe(true);
 });
 

@@ -10,10 +10,5 @@ export const INSTALL_HINT = "install Chromium (apt-get install chromium), or set
 export const launch = () =>
   chromium.launch({
     executablePath: chromiumPath,
-    args: [
-      "--disable-gpu",
-      "--disable-quic",
-      "--allow-loopback-in-peer-connection",
-      "--disable-features=WebRtcHideLocalIpsWithMdns",
-    ],
+    args: ["--disable-gpu", "--disable-quic", "--allow-loopback-in-peer-connection"],
   });

@@ -53,6 +53,11 @@ export class InputQueue {
     return hasRoom;
   }
 
+  /** The room gave up these ticks, through no fault of the client, whose inputs for them are waiting. */
+  makeUpFor(ticks: number): void {
+    this.#credit = Math.min(this.#credit + ticks, this.#maxCredit);
+  }
+
   /** How many inputs to `take` on this tick. */
   beginTick(): number {
     // After a long gap, only what was held up is owed. A client that had simply paused starts afresh.

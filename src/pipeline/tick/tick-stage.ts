@@ -188,6 +188,7 @@ export class TickStage {
     const skipped = clock?.resetIfBehind(nowMs) ?? 0;
     if (skipped > 0) {
       this.#counters[TickCounter.clockResets]++;
+      for (const { inputs } of runner.room.clients) inputs?.makeUpFor(skipped);
       this.#warn(
         nowMs,
         `${runner.spec.name} room ${runner.room.id} fell ${skipped} ticks behind, so its clock was reset`,

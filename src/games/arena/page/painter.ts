@@ -1,7 +1,7 @@
 // Draws the field. It reads entities as plain objects, and knows nothing of the network.
 import type { ClientRoom } from "tickwire/client";
 import { HealthPack, Player, Rocket } from "../../../../gen/arena/schema.ts";
-import { HALF_HEIGHT, HALF_WIDTH, type Point, WALLS } from "../map.ts";
+import { HALF_HEIGHT, HALF_WIDTH, isClear, type Point, WALLS } from "../map.ts";
 import { PLAYER_RADIUS, ROCKET_TICKS } from "../rules.ts";
 import type { Effects } from "./effects.ts";
 import { disc, glow, ray, TEAM_COLOURS } from "./shapes.ts";
@@ -34,7 +34,11 @@ export class Painter {
     this.#effects.paint(pen);
     this.#walls();
     for (const rocket of room.all(Rocket)) this.#rocket(rocket);
-    for (const player of room.all(Player)) this.#player(player, player === me);
+    for (const player of room.all(Player)) {
+      // An enemy is sent a little before it comes round a corner.
+      pen.globalAlpha = me && player.team !== me.team && !isClear(me, player.x, player.z) ? 0.3 : 1;
+      this.#player(player, player === me);
+    }
     pen.restore();
   }
 
