@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
+    exclude: ["**/node_modules/**", ".tickwire/**"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -50,6 +50,8 @@ const startTickwire = (job: Job): Child =>
     "--game",
     pathOf("tickwire/game.ts"),
     "--json",
+    "--data-dir",
+    pathOf("../.tickwire/bench-data"),
     "--log-level",
     "error",
     ..."--port 0 --http-port 0 --admin-port 0 --max-clients".split(" "),

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { kebabCase, SETTING_NAMES, SETTINGS } from "../src/server/settings.ts";
+import { settingRows } from "../scripts/settings-table.ts";
 import { header, Project, ROOT } from "./codegen/support/project.ts";
 import { finished, spawn } from "./support/processes.ts";
 
@@ -54,9 +54,6 @@ test("every link between pages leads to a file and a heading", () => {
 });
 
 test("the server's page lists every setting with its default", () => {
-  const listed = [...read("docs/server.md").matchAll(/^\| `([a-z-]+)` +\| (\S*) *\|/gm)].map(([, name, value]) => [
-    name,
-    value,
-  ]);
-  expect(listed).toEqual(SETTING_NAMES.map((name) => [kebabCase(name), String(SETTINGS[name].parse(undefined) ?? "")]));
+  const page = read("docs/server.md").replace(/ +/g, " ");
+  expect(settingRows().filter((row) => !page.includes(row.replace(/ +/g, " ")))).toEqual([]);
 });

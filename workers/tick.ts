@@ -30,9 +30,13 @@ export class TickWorker {
       randomWord: () => crypto.getRandomValues(new Int32Array(1))[0],
     };
     const stage = await TickStage.create({ game: this.#game, config, memory, clock, host });
-    // A game may start a promise of its own. One that fails is no reason to end every room.
+    // A game may start a promise or a timer of its own. One that fails is no reason to end every room.
     process.on("unhandledRejection", (error) => host.reportError("a promise in a room's code", error));
-    loop(stage, memory, clock).catch(crash);
+    process.on("uncaughtException", (error) => host.reportError("a callback in a room's code", error));
+    loop(stage, memory, clock).catch((error) => {
+      process.removeAllListeners("uncaughtException");
+      crash(error);
+    });
     return proxy(stage);
   }
 }

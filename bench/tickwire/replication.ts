@@ -7,6 +7,7 @@ import { Scene } from "../../src/client/scene.ts";
 import { SnapshotDecoder } from "../../src/client/snapshot-decoder.ts";
 import { AckTable } from "../../src/pipeline/ack-table.ts";
 import { SendCounter } from "../../src/pipeline/counters.ts";
+import { webStandard } from "../../src/platform/web-standard.ts";
 import { AckRecord } from "../../src/protocol/link/ack-record.ts";
 import { type Cipher, WORK_AREA_BYTES } from "../../src/protocol/netcode/cipher.ts";
 import { ClientConnection } from "../../src/protocol/netcode/client-connection.ts";
@@ -65,12 +66,16 @@ const {
   random: Math.random,
   report: (_where, error) => reportError(error),
   warn: console.error,
-  serve: (work) => work(lobby.context),
+  scheduler: webStandard,
+  hold: (work) => work,
 });
 
 for (let client = 0; client < clientCount; client++) {
   const player = { id: "", name: "" };
-  const seat = await lobby.broker.reserve({
+  const seat = await lobby.seating.seat({
+    isPrivate: false,
+    spectate: false,
+    team: undefined,
     roomType: 0,
     roomId: undefined,
     key: undefined,
@@ -79,8 +84,7 @@ for (let client = 0; client < clientCount; client++) {
     options: undefined,
     admission: undefined,
   });
-  if (seat.kind !== "seat") throw new Error(seat.message);
-  const token = readConnectToken(lobby.issuer.issue({ ...seat, roomType: 0 })) as ConnectToken;
+  const token = readConnectToken(seat?.connectToken as Uint8Array) as ConnectToken;
   joining = new ClientConnection(
     token,
     clientCodec,
@@ -93,7 +97,11 @@ for (let client = 0; client < clientCount; client++) {
 joining = undefined;
 
 const ackTable = new AckTable(memory.acks);
-const heard = { acks: Object.assign(new AckRecord(), { earlier: -1, peerEarlier: -1 }), wantsChecksum: false };
+const heard = {
+  acks: Object.assign(new AckRecord(), { earlier: -1, peerEarlier: -1 }),
+  wantsChecksum: false,
+  resumes: 0,
+};
 
 function step(): void {
   steps++;

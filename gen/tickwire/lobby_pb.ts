@@ -12,14 +12,14 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file tickwire/lobby.proto.
  */
 export const file_tickwire_lobby: GenFile = /*@__PURE__*/
-  fileDesc("ChR0aWNrd2lyZS9sb2JieS5wcm90bxIIdGlja3dpcmUijwEKDExvYmJ5UmVxdWVzdBIKCgJpZBgBIAEoDRIgCgVoZWxsbxgCIAEoCzIPLnRpY2t3aXJlLkhlbGxvSAASHgoEam9pbhgDIAEoCzIOLnRpY2t3aXJlLkpvaW5IABIpCgpsaXN0X3Jvb21zGAQgASgLMhMudGlja3dpcmUuTGlzdFJvb21zSABCBgoEYm9keSK2AQoLTG9iYnlBbnN3ZXISCgoCaWQYASABKA0SJAoHZmFpbHVyZRgCIAEoCzIRLnRpY2t3aXJlLkZhaWx1cmVIABIkCgd3ZWxjb21lGAMgASgLMhEudGlja3dpcmUuV2VsY29tZUgAEh4KBHNlYXQYBCABKAsyDi50aWNrd2lyZS5TZWF0SAASJwoJcm9vbV9saXN0GAUgASgLMhIudGlja3dpcmUuUm9vbUxpc3RIAEIGCgRib2R5Ij8KBUhlbGxvEhQKDHdpcmVfdmVyc2lvbhgBIAEoDRIMCgRuYW1lGAIgASgJEhIKCmNyZWRlbnRpYWwYAyABKAkiKgoHV2VsY29tZRIRCglwbGF5ZXJfaWQYASABKAkSDAoEbmFtZRgCIAEoCSLNAgoESm9pbhIRCglyb29tX3R5cGUYASABKAkSEQoHcm9vbV9pZBgCIAEoCUgAEg0KA2tleRgDIAEoCUgAEhAKBmNyZWF0ZRgEIAEoCEgAEhMKC2ZpbmdlcnByaW50GAUgASgJEkUKFG1lc3NhZ2VfZmluZ2VycHJpbnRzGAYgAygLMicudGlja3dpcmUuSm9pbi5NZXNzYWdlRmluZ2VycHJpbnRzRW50cnkSLAoHb3B0aW9ucxgHIAMoCzIbLnRpY2t3aXJlLkpvaW4uT3B0aW9uc0VudHJ5GjoKGE1lc3NhZ2VGaW5nZXJwcmludHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGi4KDE9wdGlvbnNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAw6AjgBQggKBnRhcmdldCJ7CgRTZWF0EhUKDWNvbm5lY3RfdG9rZW4YASABKAwSDwoHcm9vbV9pZBgCIAEoCRIRCglyb29tX3R5cGUYAyABKAkSEQoJdGlja19yYXRlGAQgASgNEhEKCXNlbmRfcmF0ZRgFIAEoDRISCgppbnB1dF9uYW1lGAYgASgJIh4KCUxpc3RSb29tcxIRCglyb29tX3R5cGUYASABKAkiMAoIUm9vbUxpc3QSJAoFcm9vbXMYASADKAsyFS50aWNrd2lyZS5Sb29tU3VtbWFyeSJPCgtSb29tU3VtbWFyeRIKCgJpZBgBIAEoCRIPCgdwbGF5ZXJzGAIgASgNEhMKC21heF9wbGF5ZXJzGAMgASgNEg4KBmxvY2tlZBgEIAEoCCIoCgdGYWlsdXJlEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCWIGcHJvdG8z");
+  fileDesc("ChR0aWNrd2lyZS9sb2JieS5wcm90bxIIdGlja3dpcmUiigMKDExvYmJ5UmVxdWVzdBIKCgJpZBgBIAEoDRIgCgVoZWxsbxgCIAEoCzIPLnRpY2t3aXJlLkhlbGxvSAASHgoEam9pbhgDIAEoCzIOLnRpY2t3aXJlLkpvaW5IABIpCgpsaXN0X3Jvb21zGAQgASgLMhMudGlja3dpcmUuTGlzdFJvb21zSAASIgoGcmVzdW1lGAUgASgLMhAudGlja3dpcmUuUmVzdW1lSAASKwoLbWFuYWdlX3Jvb20YBiABKAsyFC50aWNrd2lyZS5NYW5hZ2VSb29tSAASJgoFZ3JvdXAYByABKAsyFS50aWNrd2lyZS5Hcm91cEFjdGlvbkgAEiQKB2VucXVldWUYCCABKAsyES50aWNrd2lyZS5FbnF1ZXVlSAASFQoLbGVhdmVfcXVldWUYCSABKAhIABItCgxnYW1lX3JlcXVlc3QYCiABKAsyFS50aWNrd2lyZS5HYW1lUmVxdWVzdEgAEhQKCmtlZXBfYWxpdmUYCyABKAhIAEIGCgRib2R5IpkDCgtMb2JieUFuc3dlchIKCgJpZBgBIAEoDRIkCgdmYWlsdXJlGAIgASgLMhEudGlja3dpcmUuRmFpbHVyZUgAEiQKB3dlbGNvbWUYAyABKAsyES50aWNrd2lyZS5XZWxjb21lSAASHgoEc2VhdBgEIAEoCzIOLnRpY2t3aXJlLlNlYXRIABInCglyb29tX2xpc3QYBSABKAsyEi50aWNrd2lyZS5Sb29tTGlzdEgAEg4KBGRvbmUYBiABKAhIABIkCgdtZW1iZXJzGAcgASgLMhEudGlja3dpcmUuTWVtYmVyc0gAEg8KBXJlcGx5GAggASgMSAASJgoIcHJlc2VuY2UYCSABKAsyEi50aWNrd2lyZS5QcmVzZW5jZUgAEh4KBGNoYXQYCiABKAsyDi50aWNrd2lyZS5DaGF0SAASIAoFbWF0Y2gYCyABKAsyDy50aWNrd2lyZS5NYXRjaEgAEhQKCmtlZXBfYWxpdmUYDCABKAhIABIaChBkcmFpbmluZ19zZWNvbmRzGA0gASgNSABCBgoEYm9keSJqCgVIZWxsbxIUCgx3aXJlX3ZlcnNpb24YASABKA0SDAoEbmFtZRgCIAEoCRISCgpjcmVkZW50aWFsGAMgASgJEhMKC2d1ZXN0X3Rva2VuGAQgASgJEhQKDGdhbWVfdmVyc2lvbhgFIAEoCSJYCgdXZWxjb21lEhEKCXBsYXllcl9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEhMKC2d1ZXN0X3Rva2VuGAMgASgJEhcKD3RpbWVvdXRfc2Vjb25kcxgEIAEoDSLzAgoESm9pbhIRCglyb29tX3R5cGUYASABKAkSEQoHcm9vbV9pZBgCIAEoCUgAEg0KA2tleRgDIAEoCUgAEhAKBmNyZWF0ZRgEIAEoCEgAEhMKC2ZpbmdlcnByaW50GAUgASgJEkUKFG1lc3NhZ2VfZmluZ2VycHJpbnRzGAYgAygLMicudGlja3dpcmUuSm9pbi5NZXNzYWdlRmluZ2VycHJpbnRzRW50cnkSLAoHb3B0aW9ucxgHIAMoCzIbLnRpY2t3aXJlLkpvaW4uT3B0aW9uc0VudHJ5EhAKCHNwZWN0YXRlGAggASgIEhIKCmlzX3ByaXZhdGUYCSABKAgaOgoYTWVzc2FnZUZpbmdlcnByaW50c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaLgoMT3B0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoDDoCOAFCCAoGdGFyZ2V0IlEKBlJlc3VtZRIPCgdyb29tX2lkGAEgASgJEg8KB3NlY3JldHMYAiADKAkSEAoIaXNfZnJlc2gYAyABKAgSEwoLZmluZ2VycHJpbnQYBCABKAkiqAEKBFNlYXQSFQoNY29ubmVjdF90b2tlbhgBIAEoDBIPCgdyb29tX2lkGAIgASgJEhEKCXJvb21fdHlwZRgDIAEoCRIRCgl0aWNrX3JhdGUYBCABKA0SEQoJc2VuZF9yYXRlGAUgASgNEhIKCmlucHV0X25hbWUYBiABKAkSFQoNcmVzdW1lX3NlY3JldBgHIAEoCRIUCgxyZWNvbm5lY3RfbXMYCCABKA0iPAoJTGlzdFJvb21zEhEKCXJvb21fdHlwZRgBIAEoCRISCgV3YXRjaBgCIAEoCEgAiAEBQggKBl93YXRjaCJDCghSb29tTGlzdBIkCgVyb29tcxgBIAMoCzIVLnRpY2t3aXJlLlJvb21TdW1tYXJ5EhEKCXJvb21fdHlwZRgCIAEoCSJ1CgtSb29tU3VtbWFyeRIKCgJpZBgBIAEoCRIPCgdwbGF5ZXJzGAIgASgNEhMKC21heF9wbGF5ZXJzGAMgASgNEg4KBmxvY2tlZBgEIAEoCBISCgpzcGVjdGF0b3JzGAUgASgNEhAKCG1ldGFkYXRhGAYgASgJIm0KCk1hbmFnZVJvb20SDwoHcm9vbV9pZBgBIAEoCRITCgZsb2NrZWQYAiABKAhIAIgBARIbCg5raWNrX3BsYXllcl9pZBgDIAEoCUgBiAEBQgkKB19sb2NrZWRCEQoPX2tpY2tfcGxheWVyX2lkIiIKBk1lbWJlchIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJIiwKB01lbWJlcnMSIQoHbWVtYmVycxgBIAMoCzIQLnRpY2t3aXJlLk1lbWJlciJWCgtHcm91cEFjdGlvbhINCgVncm91cBgBIAEoCRIOCgRqb2luGAIgASgISAASDwoFbGVhdmUYAyABKAhIABINCgNzYXkYBCABKAlIAEIICgZhY3Rpb24iTwoIUHJlc2VuY2USDQoFZ3JvdXAYASABKAkSIAoGbWVtYmVyGAIgASgLMhAudGlja3dpcmUuTWVtYmVyEhIKCmlzX3ByZXNlbnQYAyABKAgiQwoEQ2hhdBINCgVncm91cBgBIAEoCRIeCgRmcm9tGAIgASgLMhAudGlja3dpcmUuTWVtYmVyEgwKBHRleHQYAyABKAkiNgoHRW5xdWV1ZRIcCgRqb2luGAEgASgLMg4udGlja3dpcmUuSm9pbhINCgVwYXJ0eRgCIAEoCSJYCgVNYXRjaBIeCgRzZWF0GAEgASgLMg4udGlja3dpcmUuU2VhdEgAEiQKB2ZhaWx1cmUYAiABKAsyES50aWNrd2lyZS5GYWlsdXJlSABCCQoHb3V0Y29tZSI+CgtHYW1lUmVxdWVzdBIMCgRuYW1lGAEgASgJEhMKC2ZpbmdlcnByaW50GAIgASgJEgwKBGJvZHkYAyABKAwiKAoHRmFpbHVyZRIMCgRjb2RlGAEgASgJEg8KB21lc3NhZ2UYAiABKAliBnByb3RvMw");
 
 /**
  * @generated from message tickwire.LobbyRequest
  */
 export type LobbyRequest = Message<"tickwire.LobbyRequest"> & {
   /**
-   * Chosen by the client, and repeated in the answer.
+   * Chosen by the client, above 0, and repeated in the answer.
    *
    * @generated from field: uint32 id = 1;
    */
@@ -46,6 +46,50 @@ export type LobbyRequest = Message<"tickwire.LobbyRequest"> & {
      */
     value: ListRooms;
     case: "listRooms";
+  } | {
+    /**
+     * @generated from field: tickwire.Resume resume = 5;
+     */
+    value: Resume;
+    case: "resume";
+  } | {
+    /**
+     * @generated from field: tickwire.ManageRoom manage_room = 6;
+     */
+    value: ManageRoom;
+    case: "manageRoom";
+  } | {
+    /**
+     * @generated from field: tickwire.GroupAction group = 7;
+     */
+    value: GroupAction;
+    case: "group";
+  } | {
+    /**
+     * @generated from field: tickwire.Enqueue enqueue = 8;
+     */
+    value: Enqueue;
+    case: "enqueue";
+  } | {
+    /**
+     * @generated from field: bool leave_queue = 9;
+     */
+    value: boolean;
+    case: "leaveQueue";
+  } | {
+    /**
+     * @generated from field: tickwire.GameRequest game_request = 10;
+     */
+    value: GameRequest;
+    case: "gameRequest";
+  } | {
+    /**
+     * The answer to the server's. It gets none itself.
+     *
+     * @generated from field: bool keep_alive = 11;
+     */
+    value: boolean;
+    case: "keepAlive";
   } | { case: undefined; value?: undefined };
 };
 
@@ -61,6 +105,8 @@ export const LobbyRequestSchema: GenMessage<LobbyRequest> = /*@__PURE__*/
  */
 export type LobbyAnswer = Message<"tickwire.LobbyAnswer"> & {
   /**
+   * 0 when the server speaks first. A failure with id 0 is why the connection is about to close.
+   *
    * @generated from field: uint32 id = 1;
    */
   id: number;
@@ -92,6 +138,60 @@ export type LobbyAnswer = Message<"tickwire.LobbyAnswer"> & {
      */
     value: RoomList;
     case: "roomList";
+  } | {
+    /**
+     * @generated from field: bool done = 6;
+     */
+    value: boolean;
+    case: "done";
+  } | {
+    /**
+     * @generated from field: tickwire.Members members = 7;
+     */
+    value: Members;
+    case: "members";
+  } | {
+    /**
+     * The reply of a game request, bit-packed.
+     *
+     * @generated from field: bytes reply = 8;
+     */
+    value: Uint8Array;
+    case: "reply";
+  } | {
+    /**
+     * @generated from field: tickwire.Presence presence = 9;
+     */
+    value: Presence;
+    case: "presence";
+  } | {
+    /**
+     * @generated from field: tickwire.Chat chat = 10;
+     */
+    value: Chat;
+    case: "chat";
+  } | {
+    /**
+     * The end of a wait in the queue.
+     *
+     * @generated from field: tickwire.Match match = 11;
+     */
+    value: Match;
+    case: "match";
+  } | {
+    /**
+     * @generated from field: bool keep_alive = 12;
+     */
+    value: boolean;
+    case: "keepAlive";
+  } | {
+    /**
+     * The server is stopping, and matches have at most this many seconds left.
+     *
+     * @generated from field: uint32 draining_seconds = 13;
+     */
+    value: number;
+    case: "drainingSeconds";
   } | { case: undefined; value?: undefined };
 };
 
@@ -103,7 +203,7 @@ export const LobbyAnswerSchema: GenMessage<LobbyAnswer> = /*@__PURE__*/
   messageDesc(file_tickwire_lobby, 1);
 
 /**
- * The first request on a connection.
+ * The first request on a connection, unless that is a Resume.
  *
  * @generated from message tickwire.Hello
  */
@@ -121,11 +221,23 @@ export type Hello = Message<"tickwire.Hello"> & {
   name: string;
 
   /**
-   * Passed to the game's `authenticate`.
+   * A JWT, or whatever the game's `authenticate` takes.
    *
    * @generated from field: string credential = 3;
    */
   credential: string;
+
+  /**
+   * From an earlier Welcome, to be the same guest again.
+   *
+   * @generated from field: string guest_token = 4;
+   */
+  guestToken: string;
+
+  /**
+   * @generated from field: string game_version = 5;
+   */
+  gameVersion: string;
 };
 
 /**
@@ -148,6 +260,18 @@ export type Welcome = Message<"tickwire.Welcome"> & {
    * @generated from field: string name = 2;
    */
   name: string;
+
+  /**
+   * @generated from field: string guest_token = 3;
+   */
+  guestToken: string;
+
+  /**
+   * Either end may give up on the other after this much silence.
+   *
+   * @generated from field: uint32 timeout_seconds = 4;
+   */
+  timeoutSeconds: number;
 };
 
 /**
@@ -215,6 +339,18 @@ export type Join = Message<"tickwire.Join"> & {
    * @generated from field: map<string, bytes> options = 7;
    */
   options: { [key: string]: Uint8Array };
+
+  /**
+   * @generated from field: bool spectate = 8;
+   */
+  spectate: boolean;
+
+  /**
+   * Of a room that `create` makes.
+   *
+   * @generated from field: bool is_private = 9;
+   */
+  isPrivate: boolean;
 };
 
 /**
@@ -223,6 +359,42 @@ export type Join = Message<"tickwire.Join"> & {
  */
 export const JoinSchema: GenMessage<Join> = /*@__PURE__*/
   messageDesc(file_tickwire_lobby, 4);
+
+/**
+ * @generated from message tickwire.Resume
+ */
+export type Resume = Message<"tickwire.Resume"> & {
+  /**
+   * @generated from field: string room_id = 1;
+   */
+  roomId: string;
+
+  /**
+   * The secret of the last Seat that connected, and of up to three since.
+   *
+   * @generated from field: repeated string secrets = 2;
+   */
+  secrets: string[];
+
+  /**
+   * The client has lost its memory of the link, as after a reload.
+   *
+   * @generated from field: bool is_fresh = 3;
+   */
+  isFresh: boolean;
+
+  /**
+   * @generated from field: string fingerprint = 4;
+   */
+  fingerprint: string;
+};
+
+/**
+ * Describes the message tickwire.Resume.
+ * Use `create(ResumeSchema)` to create a new message.
+ */
+export const ResumeSchema: GenMessage<Resume> = /*@__PURE__*/
+  messageDesc(file_tickwire_lobby, 5);
 
 /**
  * @generated from message tickwire.Seat
@@ -263,6 +435,20 @@ export type Seat = Message<"tickwire.Seat"> & {
    * @generated from field: string input_name = 6;
    */
   inputName: string;
+
+  /**
+   * It replaces the seat's earlier secret once this token has connected.
+   *
+   * @generated from field: string resume_secret = 7;
+   */
+  resumeSecret: string;
+
+  /**
+   * How long the seat waits after the token's timeout.
+   *
+   * @generated from field: uint32 reconnect_ms = 8;
+   */
+  reconnectMs: number;
 };
 
 /**
@@ -270,7 +456,7 @@ export type Seat = Message<"tickwire.Seat"> & {
  * Use `create(SeatSchema)` to create a new message.
  */
 export const SeatSchema: GenMessage<Seat> = /*@__PURE__*/
-  messageDesc(file_tickwire_lobby, 5);
+  messageDesc(file_tickwire_lobby, 6);
 
 /**
  * @generated from message tickwire.ListRooms
@@ -280,6 +466,13 @@ export type ListRooms = Message<"tickwire.ListRooms"> & {
    * @generated from field: string room_type = 1;
    */
   roomType: string;
+
+  /**
+   * If present, starts or stops a RoomList at each change.
+   *
+   * @generated from field: optional bool watch = 2;
+   */
+  watch?: boolean | undefined;
 };
 
 /**
@@ -287,7 +480,7 @@ export type ListRooms = Message<"tickwire.ListRooms"> & {
  * Use `create(ListRoomsSchema)` to create a new message.
  */
 export const ListRoomsSchema: GenMessage<ListRooms> = /*@__PURE__*/
-  messageDesc(file_tickwire_lobby, 6);
+  messageDesc(file_tickwire_lobby, 7);
 
 /**
  * @generated from message tickwire.RoomList
@@ -297,6 +490,11 @@ export type RoomList = Message<"tickwire.RoomList"> & {
    * @generated from field: repeated tickwire.RoomSummary rooms = 1;
    */
   rooms: RoomSummary[];
+
+  /**
+   * @generated from field: string room_type = 2;
+   */
+  roomType: string;
 };
 
 /**
@@ -304,7 +502,7 @@ export type RoomList = Message<"tickwire.RoomList"> & {
  * Use `create(RoomListSchema)` to create a new message.
  */
 export const RoomListSchema: GenMessage<RoomList> = /*@__PURE__*/
-  messageDesc(file_tickwire_lobby, 7);
+  messageDesc(file_tickwire_lobby, 8);
 
 /**
  * @generated from message tickwire.RoomSummary
@@ -329,6 +527,18 @@ export type RoomSummary = Message<"tickwire.RoomSummary"> & {
    * @generated from field: bool locked = 4;
    */
   locked: boolean;
+
+  /**
+   * @generated from field: uint32 spectators = 5;
+   */
+  spectators: number;
+
+  /**
+   * A JSON object.
+   *
+   * @generated from field: string metadata = 6;
+   */
+  metadata: string;
 };
 
 /**
@@ -336,7 +546,251 @@ export type RoomSummary = Message<"tickwire.RoomSummary"> & {
  * Use `create(RoomSummarySchema)` to create a new message.
  */
 export const RoomSummarySchema: GenMessage<RoomSummary> = /*@__PURE__*/
-  messageDesc(file_tickwire_lobby, 8);
+  messageDesc(file_tickwire_lobby, 9);
+
+/**
+ * For the host of a created room. The answer is its Members.
+ *
+ * @generated from message tickwire.ManageRoom
+ */
+export type ManageRoom = Message<"tickwire.ManageRoom"> & {
+  /**
+   * @generated from field: string room_id = 1;
+   */
+  roomId: string;
+
+  /**
+   * @generated from field: optional bool locked = 2;
+   */
+  locked?: boolean | undefined;
+
+  /**
+   * @generated from field: optional string kick_player_id = 3;
+   */
+  kickPlayerId?: string | undefined;
+};
+
+/**
+ * Describes the message tickwire.ManageRoom.
+ * Use `create(ManageRoomSchema)` to create a new message.
+ */
+export const ManageRoomSchema: GenMessage<ManageRoom> = /*@__PURE__*/
+  messageDesc(file_tickwire_lobby, 10);
+
+/**
+ * @generated from message tickwire.Member
+ */
+export type Member = Message<"tickwire.Member"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: string name = 2;
+   */
+  name: string;
+};
+
+/**
+ * Describes the message tickwire.Member.
+ * Use `create(MemberSchema)` to create a new message.
+ */
+export const MemberSchema: GenMessage<Member> = /*@__PURE__*/
+  messageDesc(file_tickwire_lobby, 11);
+
+/**
+ * @generated from message tickwire.Members
+ */
+export type Members = Message<"tickwire.Members"> & {
+  /**
+   * @generated from field: repeated tickwire.Member members = 1;
+   */
+  members: Member[];
+};
+
+/**
+ * Describes the message tickwire.Members.
+ * Use `create(MembersSchema)` to create a new message.
+ */
+export const MembersSchema: GenMessage<Members> = /*@__PURE__*/
+  messageDesc(file_tickwire_lobby, 12);
+
+/**
+ * @generated from message tickwire.GroupAction
+ */
+export type GroupAction = Message<"tickwire.GroupAction"> & {
+  /**
+   * @generated from field: string group = 1;
+   */
+  group: string;
+
+  /**
+   * @generated from oneof tickwire.GroupAction.action
+   */
+  action: {
+    /**
+     * @generated from field: bool join = 2;
+     */
+    value: boolean;
+    case: "join";
+  } | {
+    /**
+     * @generated from field: bool leave = 3;
+     */
+    value: boolean;
+    case: "leave";
+  } | {
+    /**
+     * @generated from field: string say = 4;
+     */
+    value: string;
+    case: "say";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message tickwire.GroupAction.
+ * Use `create(GroupActionSchema)` to create a new message.
+ */
+export const GroupActionSchema: GenMessage<GroupAction> = /*@__PURE__*/
+  messageDesc(file_tickwire_lobby, 13);
+
+/**
+ * @generated from message tickwire.Presence
+ */
+export type Presence = Message<"tickwire.Presence"> & {
+  /**
+   * @generated from field: string group = 1;
+   */
+  group: string;
+
+  /**
+   * @generated from field: tickwire.Member member = 2;
+   */
+  member?: Member | undefined;
+
+  /**
+   * @generated from field: bool is_present = 3;
+   */
+  isPresent: boolean;
+};
+
+/**
+ * Describes the message tickwire.Presence.
+ * Use `create(PresenceSchema)` to create a new message.
+ */
+export const PresenceSchema: GenMessage<Presence> = /*@__PURE__*/
+  messageDesc(file_tickwire_lobby, 14);
+
+/**
+ * @generated from message tickwire.Chat
+ */
+export type Chat = Message<"tickwire.Chat"> & {
+  /**
+   * @generated from field: string group = 1;
+   */
+  group: string;
+
+  /**
+   * @generated from field: tickwire.Member from = 2;
+   */
+  from?: Member | undefined;
+
+  /**
+   * @generated from field: string text = 3;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message tickwire.Chat.
+ * Use `create(ChatSchema)` to create a new message.
+ */
+export const ChatSchema: GenMessage<Chat> = /*@__PURE__*/
+  messageDesc(file_tickwire_lobby, 15);
+
+/**
+ * @generated from message tickwire.Enqueue
+ */
+export type Enqueue = Message<"tickwire.Enqueue"> & {
+  /**
+   * @generated from field: tickwire.Join join = 1;
+   */
+  join?: Join | undefined;
+
+  /**
+   * A group, all of whose members queue and play on one team.
+   *
+   * @generated from field: string party = 2;
+   */
+  party: string;
+};
+
+/**
+ * Describes the message tickwire.Enqueue.
+ * Use `create(EnqueueSchema)` to create a new message.
+ */
+export const EnqueueSchema: GenMessage<Enqueue> = /*@__PURE__*/
+  messageDesc(file_tickwire_lobby, 16);
+
+/**
+ * @generated from message tickwire.Match
+ */
+export type Match = Message<"tickwire.Match"> & {
+  /**
+   * @generated from oneof tickwire.Match.outcome
+   */
+  outcome: {
+    /**
+     * @generated from field: tickwire.Seat seat = 1;
+     */
+    value: Seat;
+    case: "seat";
+  } | {
+    /**
+     * @generated from field: tickwire.Failure failure = 2;
+     */
+    value: Failure;
+    case: "failure";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message tickwire.Match.
+ * Use `create(MatchSchema)` to create a new message.
+ */
+export const MatchSchema: GenMessage<Match> = /*@__PURE__*/
+  messageDesc(file_tickwire_lobby, 17);
+
+/**
+ * A KIND_REQUEST message for the game's services.
+ *
+ * @generated from message tickwire.GameRequest
+ */
+export type GameRequest = Message<"tickwire.GameRequest"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: string fingerprint = 2;
+   */
+  fingerprint: string;
+
+  /**
+   * @generated from field: bytes body = 3;
+   */
+  body: Uint8Array;
+};
+
+/**
+ * Describes the message tickwire.GameRequest.
+ * Use `create(GameRequestSchema)` to create a new message.
+ */
+export const GameRequestSchema: GenMessage<GameRequest> = /*@__PURE__*/
+  messageDesc(file_tickwire_lobby, 18);
 
 /**
  * @generated from message tickwire.Failure
@@ -360,5 +814,5 @@ export type Failure = Message<"tickwire.Failure"> & {
  * Use `create(FailureSchema)` to create a new message.
  */
 export const FailureSchema: GenMessage<Failure> = /*@__PURE__*/
-  messageDesc(file_tickwire_lobby, 9);
+  messageDesc(file_tickwire_lobby, 19);
 

@@ -62,7 +62,7 @@ async function loadBehaviours(path: string | undefined): Promise<Record<string, 
 }
 
 async function run(flags: Flags): Promise<void> {
-  const { rooms } = await loadGame(resolve(flags.game));
+  const { rooms, version } = await loadGame(resolve(flags.game));
   const roomName = flags.room ?? Object.keys(rooms)[0];
   if (!Object.hasOwn(rooms, roomName)) {
     throw new StartError(`there is no room type "${roomName}". The game has: ${Object.keys(rooms).join(", ")}`);
@@ -71,6 +71,7 @@ async function run(flags: Flags): Promise<void> {
   const swarm = new BotSwarm({
     ...flags,
     roomName,
+    version,
     roomType: rooms[roomName],
     bot: (await loadBehaviours(flags.behaviours))[roomName],
     link: { lagMs: flags.lag, jitterMs: flags.jitter, lossPercent: flags.loss },

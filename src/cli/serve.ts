@@ -3,7 +3,7 @@ import { StartError } from "../server/errors.ts";
 import { logError, logInfo } from "../server/log.ts";
 import { serve } from "../server/server.ts";
 import { gatherSettings } from "../server/setting-sources.ts";
-import { kebabCase, SETTING_NAMES, SETTINGS } from "../server/settings.ts";
+import { defaultOf, kebabCase, SETTING_NAMES, SETTINGS } from "../server/settings.ts";
 import { onStopSignal } from "./signals.ts";
 
 type Flags = Record<string, string | undefined> & { readonly game: string };
@@ -15,10 +15,10 @@ export function serveCommand(): Command {
     .option("--config <path>", "a TOML file with any of the settings below")
     .option("--json", "print the server's addresses as JSON");
   for (const name of SETTING_NAMES) {
-    const fallback = SETTINGS[name].parse(undefined);
+    const fallback = defaultOf(name);
     command.option(
       `--${kebabCase(name)} <value>`,
-      `${SETTINGS[name].description}${fallback === undefined ? "" : ` (default: ${fallback})`}`,
+      `${SETTINGS[name].description}${fallback === "" ? "" : ` (default: ${fallback})`}`,
     );
   }
   return command.action(run);
@@ -38,7 +38,7 @@ async function run(flags: Flags): Promise<void> {
   if (flags.json) console.log(JSON.stringify({ url, adminUrl, udpPort, webrtcPort, sendPath }));
   else
     console.log(
-      `Tickwire is serving at ${url}\nUDP ports ${udpPort} and ${webrtcPort}; metrics at ${adminUrl}/metrics`,
+      `Tickwire is serving at ${server.publicUrl}\nUDP ports ${udpPort} and ${webrtcPort}; metrics at ${adminUrl}/metrics`,
     );
   await server.stopped.catch((error: Error) => {
     throw new StartError(error.message);

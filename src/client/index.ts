@@ -4,10 +4,12 @@ import type { Messages } from "../runtime/schema.ts";
 import { type ConnectOptions, Lobby } from "./lobby.ts";
 
 export type { Transport } from "../platform/client-platform.ts";
+export type { JoinOptions } from "./entrance.ts";
 export { type ErrorCode, TickwireError } from "./errors.ts";
+export type { Group, Member } from "./group.ts";
 export type { Unsubscribe } from "./handlers.ts";
 export type { LinkQuality } from "./link-model.ts";
-export type { ConnectOptions, JoinOptions, Lobby, RoomListing } from "./lobby.ts";
+export type { ConnectOptions, Lobby, MatchOptions, RoomListing } from "./lobby.ts";
 export type { EventInfo } from "./messenger.ts";
 export type { MotionContext } from "./prediction-options.ts";
 export type { ClientRoom, LinkStats } from "./room.ts";

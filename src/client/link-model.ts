@@ -1,4 +1,5 @@
 // A model of a bad network path. The simulator and the bots both use it.
+import { checkKeys } from "../runtime/mistakes.ts";
 
 /** Each applies to both directions. What is left out is perfect. */
 export interface LinkQuality {
@@ -25,8 +26,8 @@ const HEADER_BYTES = 28;
 const MAX_REORDER_MS = 100;
 
 export function checkQuality(quality: LinkQuality): LinkQuality {
+  checkKeys("a link", quality, KEYS);
   for (const [key, value] of Object.entries(quality)) {
-    if (!KEYS.includes(key)) throw new TypeError(`a link has no "${key}". It takes: ${KEYS.join(", ")}`);
     const max = key.endsWith("Percent") ? 100 : Number.POSITIVE_INFINITY;
     if (value !== undefined && !(value >= 0 && value <= max))
       throw new RangeError(`${key} must be from 0 to ${max}, but is ${value}`);

@@ -1,14 +1,19 @@
 // Requests and answers over the lobby's WebSocket.
 import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
-import { type LobbyAnswer, LobbyAnswerSchema, LobbyRequestSchema } from "../../gen/tickwire/lobby_pb.ts";
+import { type Failure, type LobbyAnswer, LobbyAnswerSchema, LobbyRequestSchema } from "../../gen/tickwire/lobby_pb.ts";
 import type { ClientPlatform, LobbyChannel } from "../platform/client-platform.ts";
 import { LOBBY_PATH } from "../protocol/wire.ts";
 import { TickwireError } from "./errors.ts";
+import { Handlers, type Unsubscribe } from "./handlers.ts";
 
 const ANSWER_TIMEOUT_MS = 15_000;
 
 type Request = NonNullable<MessageInitShape<typeof LobbyRequestSchema>["body"]>;
 type Answer = LobbyAnswer["body"];
+type ValueOf<Case extends Answer["case"]> = Extract<Answer, { case: Case }>["value"];
+
+export const errorOf = ({ code, message }: Pick<Failure, "code" | "message">): TickwireError =>
+  new TickwireError(code, message);
 
 export function lobbyUrl(base: string | URL): URL {
   const url = URL.canParse(String(base)) ? new URL(base) : undefined;
@@ -22,16 +27,26 @@ export function lobbyUrl(base: string | URL): URL {
 
 export class LobbyCalls {
   readonly url: URL;
+  /** Resolves with why the connection has ended. */
+  readonly closed: Promise<TickwireError>;
   readonly #platform: ClientPlatform;
   readonly #channel: LobbyChannel;
   readonly #opened = Promise.withResolvers<void>();
-  readonly #waiting = new Map<number, PromiseWithResolvers<Answer>>();
+  readonly #closed = Promise.withResolvers<TickwireError>();
+  readonly #waiting = new Map<number, (answer: Answer | TickwireError) => void>();
+  readonly #pushes: Handlers<Answer["case"]>;
   #failure: TickwireError | undefined;
   #nextId = 1;
+  #timeoutMs = 0;
+  #cancelTimeout = (): void => {};
 
   constructor(url: URL, platform: ClientPlatform) {
     this.url = url;
+    this.closed = this.#closed.promise;
     this.#platform = platform;
+    this.#pushes = new Handlers(platform.reportError);
+    this.on("keepAlive", () => this.#send(0, { case: "keepAlive", value: true }));
+    this.on("failure", ({ code, message }) => this.#fail(code, message));
     this.#channel = platform.openLobby(url, {
       opened: () => this.#opened.resolve(),
       received: (message) => this.#receive(message),
@@ -39,47 +54,82 @@ export class LobbyCalls {
     });
   }
 
-  async call<Case extends Answer["case"]>(
+  /** For what the server says unasked. */
+  on<Case extends Answer["case"]>(kind: Case, handler: (value: ValueOf<Case>) => unknown): Unsubscribe {
+    return this.#pushes.add(kind, handler);
+  }
+
+  /** `take` runs before any later message is read. */
+  call<Case extends Answer["case"]>(
     body: Request,
     expected: Case,
-  ): Promise<Extract<Answer, { case: Case }>["value"]> {
-    if (this.#failure) throw this.#failure;
-    const id = this.#nextId++;
-    const waiter = Promise.withResolvers<Answer>();
-    const message = toBinary(LobbyRequestSchema, create(LobbyRequestSchema, { id, body }));
-    const cancelTimeout = this.#platform.after(ANSWER_TIMEOUT_MS, () =>
-      waiter.reject(new TickwireError("unreachable", `the lobby at ${this.url.host} did not answer`)),
+    take?: (value: ValueOf<Case>) => void,
+  ): Promise<ValueOf<Case>> {
+    return new Promise((resolve, reject) => {
+      if (this.#failure) throw this.#failure;
+      const id = this.#nextId++;
+      const settle = (answer: Answer | TickwireError): void => {
+        cancelTimeout();
+        this.#waiting.delete(id);
+        if (answer instanceof TickwireError) {
+          reject(answer);
+        } else if (answer.case === expected) {
+          take?.(answer.value as never);
+          resolve(answer.value as never);
+        } else {
+          reject(
+            errorOf(
+              answer.case === "failure" ? answer.value : { code: "update-required", message: "an unknown answer" },
+            ),
+          );
+        }
+      };
+      this.#send(id, body);
+      const cancelTimeout = this.#platform.after(ANSWER_TIMEOUT_MS, () =>
+        settle(new TickwireError("unreachable", `the lobby at ${this.url.host} did not answer`)),
+      );
+      this.#waiting.set(id, settle);
+    });
+  }
+
+  /** From now on, this much silence ends the connection. */
+  expectKeepAlives(timeoutMs: number): void {
+    this.#timeoutMs = timeoutMs;
+    this.#cancelTimeout();
+    if (timeoutMs === 0 || this.#failure) return;
+    this.#cancelTimeout = this.#platform.after(timeoutMs, () =>
+      this.#fail("unreachable", `the lobby at ${this.url.host} has gone silent`),
     );
-    this.#waiting.set(id, waiter);
-    this.#opened.promise.then(() => this.#failure ?? this.#channel.send(message));
-    try {
-      const answer = await waiter.promise;
-      if (answer.case === "failure") throw new TickwireError(answer.value.code, answer.value.message);
-      if (answer.case !== expected) throw new TickwireError("update-required", "the lobby gave an unknown answer");
-      return answer.value as never;
-    } finally {
-      cancelTimeout();
-      this.#waiting.delete(id);
-    }
   }
 
   close(): void {
     this.#fail("closed", "the lobby has been closed");
   }
 
+  #send(id: number, body: Request): void {
+    const message = toBinary(LobbyRequestSchema, create(LobbyRequestSchema, { id, body }));
+    this.#opened.promise.then(() => this.#failure ?? this.#channel.send(message));
+  }
+
   #receive(message: Uint8Array): void {
+    let answer: LobbyAnswer;
     try {
-      const { id, body } = fromBinary(LobbyAnswerSchema, message);
-      this.#waiting.get(id)?.resolve(body);
+      answer = fromBinary(LobbyAnswerSchema, message);
     } catch {
       this.#fail("unreachable", `what answers at ${this.url.host} is not a Tickwire lobby`);
+      return;
     }
+    this.expectKeepAlives(this.#timeoutMs);
+    if (answer.id === 0) this.#pushes.emit(answer.body.case, answer.body.value);
+    else this.#waiting.get(answer.id)?.(answer.body);
   }
 
   #fail(code: string, message: string): void {
     if (this.#failure) return;
     this.#failure = new TickwireError(code, message);
-    for (const waiter of this.#waiting.values()) waiter.reject(this.#failure);
+    this.#cancelTimeout();
+    for (const settle of this.#waiting.values()) settle(this.#failure);
+    this.#closed.resolve(this.#failure);
     this.#channel.close();
   }
 }

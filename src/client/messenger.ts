@@ -14,6 +14,7 @@ import { readText } from "../protocol/text.ts";
 import { TokenBucket } from "../protocol/token-bucket.ts";
 import type { BitReader } from "../runtime/bit-reader.ts";
 import type { EntityHost } from "../runtime/entity.ts";
+import { nameOf } from "../runtime/mistakes.ts";
 import type { EventType, RequestType, Schema } from "../runtime/schema.ts";
 import { TickwireError } from "./errors.ts";
 import { Handlers, type Unsubscribe } from "./handlers.ts";
@@ -46,11 +47,19 @@ export class Messenger {
   readonly #requests = new Map<number, Pending>();
   #arrived: [EventType, unknown, EventInfo][] = [];
   #unheard: [EventType, unknown, EventInfo][] = [];
-  #nextRequestId = 0;
+  #nextRequestId: number;
 
-  constructor(schema: Schema, link: OutboundLink, scheduler: Scheduler, report: (error: unknown) => void) {
+  constructor(
+    schema: Schema,
+    link: OutboundLink,
+    scheduler: Scheduler,
+    firstRequestId: number,
+    report: (error: unknown) => void,
+  ) {
     this.#schema = schema;
     this.#link = link;
+    // After a reload, a late reply to the earlier page's request must not pass for one of these.
+    this.#nextRequestId = firstRequestId;
     this.#scheduler = scheduler;
     this.#handlers = new Handlers(report);
     this.#limits = schema.channelTypes.map(
@@ -60,7 +69,7 @@ export class Messenger {
 
   on(type: EventType, handler: (event: never, info: EventInfo) => void): Unsubscribe {
     if (type?.kind !== "event" || !this.#schema.channelTypes.includes(type) || type.sender === "client") {
-      throw new TypeError(`${type?.name} is not an event that this room's server sends`);
+      throw new TypeError(`${nameOf(type)} is not an event that this room's server sends`);
     }
     const unsubscribe = this.#handlers.add(type, handler);
     const missed = this.#unheard.filter(([other]) => other === type);
@@ -73,7 +82,9 @@ export class Messenger {
   send(kind: "event" | "request", type: EventType | RequestType, message: unknown): boolean {
     const typeId = this.#schema.channelTypes.indexOf(type);
     if (typeId < 0 || type.kind !== kind) {
-      throw new TypeError(`${type?.name} is not ${kind === "event" ? "an event" : "a request"} of this room's schema`);
+      throw new TypeError(
+        `${nameOf(type)} is not ${kind === "event" ? "an event" : "a request"} of this room's schema`,
+      );
     }
     if (!clientMaySend(type)) throw new TypeError(`only the server sends ${type.name}. Give it a sender in the schema`);
     const header = this.#outgoing.set(

@@ -24,6 +24,9 @@ export class Mirror {
   /** The frame that is shown, or -1. It has a fraction while interpolating. */
   frame = -1;
   team: number | undefined;
+  /** The newest frame that has both arrived and been reached, or -1. */
+  reachedFrame = -1;
+  readonly #unreached: number[] = [];
   /** The tracks that the last snapshot began. */
   readonly arrivals: Track[] = [];
 
@@ -54,6 +57,7 @@ export class Mirror {
     }
     touched.length = 0;
     this.newestFrame = frame;
+    this.#unreached.push(frame);
     if (header.isComplete) this.#completeFrame = frame;
     this.team = header.team === NO_TEAM ? undefined : header.team;
     this.#avatarId = entityId(header.avatar[0] - 1, header.avatar[1]);
@@ -63,6 +67,7 @@ export class Mirror {
   show(frame: number, maxAheadFrames: number): void {
     if (Math.floor(frame) > this.frame) this.#scene.forgetGone();
     this.frame = frame;
+    while (this.#unreached[0] <= frame) this.reachedFrame = this.#unreached.shift() as number;
     const { avatar } = this;
     for (const track of this.#active) {
       const isDue = track.handle !== undefined || track === avatar || track.timeline.firstFrame <= frame;
@@ -99,7 +104,7 @@ export class Mirror {
       if (hasChanged) this.#scene.willChange(handle);
       isMoving = timeline.draw(
         frame,
-        Math.min(this.#completeFrame, removedAt - 1),
+        Math.min(this.newestFrame, removedAt - 1),
         maxAheadFrames,
         handle.$cells,
         handle.$at,

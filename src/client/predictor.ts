@@ -72,6 +72,7 @@ export class Predictor {
     this.#avatar?.entity.beginTick();
     if (newest - this.#appliedInput > MAX_AHEAD_INPUTS) return;
     if (this.#avatar) this.#step(this.#avatar, newest, false);
+    this.#context.replaying = false;
     this.#spawns.tick();
   }
 
@@ -89,6 +90,7 @@ export class Predictor {
     const wasFrozen = inputs.newest - this.#appliedInput > MAX_AHEAD_INPUTS;
     this.#appliedInput = appliedInput;
     this.#appliedTick = tick;
+    this.#context.replaying = true;
     this.#spawns.reconcile(appliedInput, Math.min(inputs.newest - appliedInput, MAX_AHEAD_INPUTS), isComplete);
     if (this.#avatar) this.#check(this.#avatar, wasFrozen);
     else if (mirror.avatar) this.#takeAvatar(mirror.avatar);
@@ -110,7 +112,8 @@ export class Predictor {
   }
 
   #releaseAvatar(): void {
-    if (this.#avatar) this.#setup.mirror.resume(this.#avatar.track);
+    // One that is gone stays where it was drawn, and the mirror removes it at once.
+    if (this.#avatar && !this.#avatar.track.replica.removal) this.#setup.mirror.resume(this.#avatar.track);
     this.#avatar = undefined;
   }
 

@@ -55,10 +55,8 @@ export class Presenter {
 
   /** The server's tick that is shown, or -1. */
   get tick(): number {
-    const { frame, newestFrame } = this.mirror;
-    return frame < 0
-      ? -1
-      : tickOfFrame(Math.min(Math.floor(frame), newestFrame), this.#setup.tickRate, this.#setup.sendRate);
+    const { reachedFrame } = this.mirror;
+    return reachedFrame < 0 ? -1 : tickOfFrame(reachedFrame, this.#setup.tickRate, this.#setup.sendRate);
   }
 
   /** How far the shown moment is behind the newest snapshot. */
@@ -74,7 +72,7 @@ export class Presenter {
     this.#renderClock?.arrived(header.frame, nowMs);
     const hasReport = header.inputReport !== NO_REPORT;
     const applied = hasReport
-      ? appliedIn(header.inputReport, this.sampler?.history.newest ?? -1)
+      ? Math.max(appliedIn(header.inputReport, this.sampler?.history.newest ?? -1), -1)
       : header.isComplete
         ? -1
         : undefined;

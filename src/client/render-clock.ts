@@ -17,6 +17,7 @@ export class RenderClock {
   readonly #needsMs: RecentValues;
   #offsetMs: number | undefined;
   #newestFrame = -1;
+  #arrivedAtMs = Number.NEGATIVE_INFINITY;
 
   constructor(sendRate: number) {
     this.#periodMs = 1000 / sendRate;
@@ -29,7 +30,9 @@ export class RenderClock {
 
   arrived(frame: number, nowMs: number): void {
     const previous = this.#newestFrame < 0 ? frame - 1 : this.#newestFrame;
-    this.#needsMs.add(nowMs - previous * this.#periodMs);
+    // Snapshots that come in a burst waited for one stall, which counts once.
+    if (nowMs - this.#arrivedAtMs > this.#periodMs / 8) this.#needsMs.add(nowMs - previous * this.#periodMs);
+    this.#arrivedAtMs = nowMs;
     this.#newestFrame = frame;
     this.#offsetMs = undefined;
   }

@@ -7,6 +7,7 @@ import type { Unsubscribe } from "./handlers.ts";
 import type { EventInfo } from "./messenger.ts";
 import type { HandleOf } from "./prediction-options.ts";
 import type { RemovalReason } from "./scene.ts";
+import type { SeatKeys } from "./seat-keys.ts";
 import { type Closure, closedError, type Session } from "./session.ts";
 import type { Switches } from "./switches.ts";
 
@@ -29,6 +30,7 @@ export interface LinkStats {
   readonly bytesReceived: number;
   readonly bytesSent: number;
   readonly largestDatagram: number;
+  readonly reconnects: number;
   /** Times that the avatar was not where it had been predicted to be. */
   readonly corrections: number;
   /** Interpolated calls of `update`, and those for which no later snapshot had arrived. */
@@ -47,16 +49,18 @@ export class ClientRoom<Types extends Messages = Messages> {
   readonly type: string;
   /** 0 in a turn-based room. */
   readonly tickRate: number;
-  /** Resolves once every entity in view has arrived. */
+  /** Resolves once every entity that was in view at the join has arrived. */
   readonly ready: Promise<void>;
   /** Resolves when the connection ends, however it does. The entities keep their last state. */
   readonly closed: Promise<Closure>;
   readonly switches: Switches;
   /** @internal */
   readonly $session: Session;
+  readonly #keys: SeatKeys;
 
   /** @internal */
-  constructor(identity: RoomIdentity, session: Session, switches: Switches) {
+  constructor(identity: RoomIdentity, session: Session, switches: Switches, keys: SeatKeys) {
+    this.#keys = keys;
     this.switches = switches;
     this.id = identity.roomId;
     this.type = identity.roomType;
@@ -68,6 +72,16 @@ export class ClientRoom<Types extends Messages = Messages> {
 
   get isOpen(): boolean {
     return this.$session.isOpen;
+  }
+
+  /** The server has fallen silent, and the client is trying to reach it again. What is sent meanwhile waits. */
+  get isReconnecting(): boolean {
+    return this.$session.line.isReconnecting;
+  }
+
+  /** For `lobby.resume`. Whoever has it can take the seat. It changes with each reconnect. */
+  get resumeToken(): string {
+    return this.#keys.token;
   }
 
   /** The server's tick that other entities are shown at. */
@@ -84,9 +98,10 @@ export class ClientRoom<Types extends Messages = Messages> {
   }
 
   get stats(): LinkStats {
-    const { uplink, presenter, totals, transport } = this.$session;
+    const { uplink, presenter, line, snapshots } = this.$session;
     return {
-      transport,
+      transport: line.transport,
+      snapshots,
       rttMs: uplink.link.roundTrip.smoothedMs,
       lossPercent: uplink.link.loss * 100,
       interpolationMs: presenter.delayMs,
@@ -94,7 +109,7 @@ export class ClientRoom<Types extends Messages = Messages> {
       corrections: presenter.predictor?.corrections ?? 0,
       frames: presenter.frames,
       extrapolatedFrames: presenter.extrapolatedFrames,
-      ...totals,
+      ...line.totals,
     };
   }
 
@@ -162,7 +177,7 @@ export class ClientRoom<Types extends Messages = Messages> {
     return reply as Promise<Reply>;
   }
 
-  /** Whether this client holds exactly what the server says it should. It waits for a snapshot that has room for all. */
+  /** Whether this client holds exactly what the server says it should. It waits up to 10 s for a snapshot that has room for all. */
   async checkState(): Promise<boolean> {
     return this.#open().checkState();
   }

@@ -1,5 +1,6 @@
 // The entities that the game can see on a client, and the handlers that hear of them.
 import { type Entity, type EntityHost, entityId } from "../runtime/entity.ts";
+import { nameOf } from "../runtime/mistakes.ts";
 import type { EntityType, Schema } from "../runtime/schema.ts";
 import { Handlers, type Unsubscribe } from "./handlers.ts";
 
@@ -114,7 +115,7 @@ export class Scene implements EntityHost {
 
   #populationOf(type: EntityType): Population {
     const population = this.#populations.get(type);
-    if (!population) throw new TypeError(`${type?.name} is not an entity type of this room's schema`);
+    if (!population) throw new TypeError(`${nameOf(type)} is not an entity type of this room's schema`);
     return population;
   }
 }

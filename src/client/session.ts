@@ -1,12 +1,10 @@
-// One connection to a room, from its handshake to its end: the packets, the timer and the promises.
-import type { ClientPlatform, DatagramChannel, DatagramRoute, Transport } from "../platform/client-platform.ts";
-import { ClientConnection, type ConnectionState } from "../protocol/netcode/client-connection.ts";
-import { PacketCodec, packetSequence } from "../protocol/netcode/packets.ts";
-import type { ConnectToken } from "../protocol/netcode/tokens.ts";
+// A client's stay in one room, from its handshake to its end: the packets, the timer and the promises.
+import type { ClientPlatform } from "../platform/client-platform.ts";
+import { MAX_REQUEST_ID } from "../protocol/messages.ts";
 import type { GoodbyeReason } from "../protocol/snapshots.ts";
 import { Downlink } from "./downlink.ts";
 import { TickwireError } from "./errors.ts";
-import { openImpaired } from "./impaired-channel.ts";
+import { Line, type LineSetup } from "./line.ts";
 import { Messenger } from "./messenger.ts";
 import { Presenter, type PresenterSetup } from "./presenter.ts";
 import { SnapshotDecoder } from "./snapshot-decoder.ts";
@@ -15,6 +13,7 @@ import { Uplink } from "./uplink.ts";
 const NEVER = Number.POSITIVE_INFINITY;
 /** How long `leave` waits for reliable events to be acked. */
 const FLUSH_MS = 3000;
+const STATE_CHECK_MS = 10_000;
 
 export interface Closure {
   /** "disconnected" means that the server ended the connection, and its reason was lost on the way. */
@@ -22,13 +21,7 @@ export interface Closure {
   readonly message: string;
 }
 
-export interface SessionSetup extends PresenterSetup {
-  readonly platform: ClientPlatform;
-  readonly token: ConnectToken;
-  readonly route: DatagramRoute;
-}
-
-const codecs = new WeakMap<ClientPlatform["cipher"], PacketCodec>();
+export type SessionSetup = PresenterSetup & LineSetup;
 
 export class Session {
   readonly presenter: Presenter;
@@ -36,7 +29,8 @@ export class Session {
   readonly messenger: Messenger;
   readonly uplink: Uplink;
   readonly downlink: Downlink;
-  readonly totals = { snapshots: 0, bytesReceived: 0, bytesSent: 0, largestDatagram: 0 };
+  readonly line: Line;
+  snapshots = 0;
   /** Settled by the first update that is shown, by the first with every entity, and by the end. */
   readonly joined = Promise.withResolvers<void>();
   readonly ready = Promise.withResolvers<void>();
@@ -44,9 +38,6 @@ export class Session {
   closure: Closure | undefined;
 
   readonly #platform: ClientPlatform;
-  readonly #codec: PacketCodec;
-  readonly #connection: ClientConnection;
-  #channel: DatagramChannel | undefined;
   #stateCheck: PromiseWithResolvers<boolean> | undefined;
   #readyFrame = NEVER;
   #isAnnouncing = false;
@@ -56,51 +47,32 @@ export class Session {
 
   static async open(setup: SessionSetup): Promise<Session> {
     const session = new Session(setup);
-    session.#channel = await openImpaired(
-      setup.platform,
-      setup.route,
-      () => setup.switches.link,
-      (datagram) => session.#receive(datagram),
-    );
-    session.#poll();
     await session.joined.promise;
     return session;
   }
 
   private constructor(setup: SessionSetup) {
-    const { platform, token, schema } = setup;
-    const nowMs = platform.nowMs();
+    const { platform, schema, keys } = setup;
     const report = (error: unknown): void => platform.reportError(error);
+    const firstRequestId = keys.seat.secrets.length === 0 ? 0 : Math.floor(platform.random() * MAX_REQUEST_ID);
     this.#platform = platform;
-    // A codec keeps a view for each packet length, so connections that share a cipher share that too.
-    this.#codec = codecs.get(platform.cipher) ?? new PacketCodec(platform.cipher, token.protocolId);
-    codecs.set(platform.cipher, this.#codec);
-    const send = (datagram: Uint8Array, port: number, address: string): void => {
-      this.totals.bytesSent += datagram.length;
-      this.#channel?.send(datagram, port, address);
-    };
-    this.#connection = new ClientConnection(token, this.#codec, { send }, nowMs);
     this.presenter = new Presenter(setup, report);
     this.decoder = new SnapshotDecoder(schema);
     this.downlink = new Downlink(this.decoder);
-    this.uplink = new Uplink(
-      this.#connection,
-      this.#codec,
-      this.downlink.link.acks,
-      this.presenter.sampler?.history,
-      nowMs,
-    );
-    this.messenger = new Messenger(schema, this.uplink.link, platform, report);
+    this.line = new Line(setup, {
+      payload: (sequence, nowMs) => this.#takePayload(sequence, nowMs),
+      stirred: () => this.#poll(),
+      resumed: () => this.uplink.restartRate(),
+      ended: (reason, message, code) => this.#end({ reason, message }, code),
+    });
+    this.uplink = new Uplink(this.line, this.downlink.link.acks, this.presenter.sampler?.history, platform.nowMs());
+    this.messenger = new Messenger(schema, this.uplink.link, platform, firstRequestId, report);
     // A game that never looks at `ready` must not get an unhandled rejection from it.
     this.ready.promise.catch(() => {});
   }
 
   get isOpen(): boolean {
     return !this.closure && this.#leaveByMs === NEVER;
-  }
-
-  get transport(): Transport {
-    return (this.#channel as DatagramChannel).transport;
   }
 
   update(controls: unknown): void {
@@ -118,10 +90,20 @@ export class Session {
   }
 
   checkState(): Promise<boolean> {
-    this.#stateCheck ??= Promise.withResolvers();
+    if (this.#stateCheck) return this.#stateCheck.promise;
+    const check = Promise.withResolvers<boolean>();
+    const cancel = this.#platform.after(STATE_CHECK_MS, () =>
+      check.reject(new TickwireError("timeout", "no snapshot had room for the whole view")),
+    );
+    const promise = check.promise.finally(() => {
+      cancel();
+      this.#stateCheck = undefined;
+      this.uplink.wantsChecksum = false;
+    });
+    this.#stateCheck = { ...check, promise };
     this.uplink.wantsChecksum = true;
     this.flushSoon();
-    return this.#stateCheck.promise;
+    return promise;
   }
 
   leave(): void {
@@ -129,18 +111,9 @@ export class Session {
     this.#poll();
   }
 
-  #receive(datagram: Uint8Array): void {
-    if (this.closure) return;
-    const nowMs = this.#platform.nowMs();
-    this.totals.bytesReceived += datagram.length;
-    this.totals.largestDatagram = Math.max(this.totals.largestDatagram, datagram.length);
-    if (this.#connection.receive(datagram, nowMs)) this.#takePayload(packetSequence(datagram), nowMs);
-    this.#poll();
-  }
-
   #takePayload(sequence: number, nowMs: number): void {
     const { downlink } = this;
-    downlink.take(this.#codec.reader, sequence, nowMs);
+    downlink.take(this.line.codec.reader, sequence, nowMs);
     if (downlink.wantsAck) this.uplink.oweAck(nowMs);
     if (downlink.hadSnapshot) this.#takeSnapshot(nowMs);
     if (downlink.goodbye) this.presenter.showNewest(nowMs);
@@ -150,13 +123,9 @@ export class Session {
   #takeSnapshot(nowMs: number): void {
     const { decoder } = this;
     const { header } = decoder;
-    this.totals.snapshots++;
+    this.snapshots++;
     if (header.hasEveryEntity) this.#readyFrame = Math.min(this.#readyFrame, header.frame);
-    if (header.hasChecksum) {
-      this.#stateCheck?.resolve(decoder.checksum() === header.checksum);
-      this.#stateCheck = undefined;
-      this.uplink.wantsChecksum = false;
-    }
+    if (header.hasChecksum) this.#stateCheck?.resolve(decoder.checksum() === header.checksum);
     this.presenter.takeSnapshot(decoder, nowMs);
   }
 
@@ -182,18 +151,12 @@ export class Session {
   #poll(): void {
     if (this.closure) return;
     const nowMs = this.#platform.nowMs();
-    const connection = this.#connection;
-    const isConnected = connection.state === "connected";
-    if (isConnected) this.uplink.flush(nowMs);
-    const pollAtMs = connection.poll(nowMs);
-    const isLeaving = this.#leaveByMs < NEVER;
-    if (isLeaving && (nowMs >= this.#leaveByMs || this.uplink.link.reliable.backlogBytes === 0)) {
-      this.#end({ reason: "left", message: "" });
-    } else if (pollAtMs === NEVER) {
-      this.#endUnannounced(connection.state);
-    } else {
-      this.#wakeAt(Math.min(pollAtMs, this.#leaveByMs, isConnected ? this.uplink.nextAtMs(nowMs) : NEVER));
-    }
+    const { line, uplink } = this;
+    if (line.isConnected) uplink.flush(nowMs);
+    const awaitsAck = uplink.link.reliable.backlogBytes > 0;
+    const pollAtMs = line.poll(nowMs, awaitsAck);
+    if (this.#leaveByMs < NEVER && (nowMs >= this.#leaveByMs || !awaitsAck)) this.#end({ reason: "left", message: "" });
+    else this.#wakeAt(Math.min(pollAtMs, this.#leaveByMs, line.isConnected ? uplink.nextAtMs(nowMs) : NEVER));
   }
 
   /** A timer that is set too early is left to fire, which is cheaper than setting one for each packet. */
@@ -208,25 +171,11 @@ export class Session {
     });
   }
 
-  #endUnannounced(state: ConnectionState): void {
-    const { address, port } = this.#connection.server;
-    if (state === "disconnected") this.#end({ reason: "disconnected", message: "" });
-    else if (state === "timed-out") this.#end({ reason: "timeout", message: "the server has gone silent" });
-    else if (state === "denied")
-      this.#end({ reason: "kicked", message: "the server has no free connection" }, "server-full");
-    else
-      this.#end(
-        { reason: "timeout", message: `no answer from UDP port ${port} of ${address}, or through the relay` },
-        "unreachable",
-      );
-  }
-
   #end(closure: Closure, code?: string): void {
     if (this.closure) return;
     this.closure = closure;
     this.#cancelTimer();
-    this.#connection.disconnect(this.#platform.nowMs());
-    this.#channel?.close();
+    this.line.close();
     const error = code ? new TickwireError(code, closure.message) : closedError(closure);
     this.joined.reject(error);
     this.ready.reject(error);

@@ -3,8 +3,7 @@ import { type InputHistory, writeUpstreamBody } from "../protocol/inputs.ts";
 import type { AckRecord } from "../protocol/link/ack-record.ts";
 import { type AckListener, historySlot, OutboundLink, SENT_HISTORY } from "../protocol/link/outbound-link.ts";
 import { SendRate } from "../protocol/link/send-rate.ts";
-import type { ClientConnection } from "../protocol/netcode/client-connection.ts";
-import type { PacketCodec } from "../protocol/netcode/packets.ts";
+import type { Line } from "./line.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 const START_BYTES_PER_SECOND = 64_000;
@@ -22,8 +21,7 @@ export class Uplink implements AckListener {
   readonly link: OutboundLink;
   wantsChecksum = false;
 
-  readonly #connection: ClientConnection;
-  readonly #codec: PacketCodec;
+  readonly #line: Line;
   readonly #acks: AckRecord;
   readonly #inputs: InputHistory | undefined;
   /** By sent packet: the newest input in it. */
@@ -32,22 +30,20 @@ export class Uplink implements AckListener {
   #sentAtMs = -NEVER;
   #acksOwed = 0;
 
-  constructor(
-    connection: ClientConnection,
-    codec: PacketCodec,
-    acks: AckRecord,
-    inputs: InputHistory | undefined,
-    nowMs: number,
-  ) {
+  constructor(line: Line, acks: AckRecord, inputs: InputHistory | undefined, nowMs: number) {
     this.link = new OutboundLink(new SendRate(START_BYTES_PER_SECOND, MAX_BYTES_PER_SECOND), nowMs);
-    this.#connection = connection;
-    this.#codec = codec;
+    this.#line = line;
     this.#acks = acks;
     this.#inputs = inputs;
   }
 
   oweAck(nowMs: number): void {
     this.#dueAtMs = Math.min(this.#dueAtMs, ++this.#acksOwed >= PACKETS_PER_ACK ? nowMs : nowMs + ACK_DELAY_MS);
+  }
+
+  /** Nothing is known of a new path. */
+  restartRate(): void {
+    this.link.rate = new SendRate(START_BYTES_PER_SECOND, MAX_BYTES_PER_SECOND);
   }
 
   /** Has the next `flush` send a packet, whatever is waiting. */
@@ -65,13 +61,13 @@ export class Uplink implements AckListener {
     link.update(this.#acks, nowMs, this);
     if (nowMs < this.nextAtMs(nowMs)) return;
     if (nowMs >= this.#stateDueAtMs) {
-      link.writeRiding(this.#codec.begin(), this.#acks, nowMs, RIDING_SHARE_BYTES);
+      link.writeRiding(this.#line.codec.begin(), this.#acks, nowMs, RIDING_SHARE_BYTES);
       this.#finish(this.#inputs, nowMs, false);
       this.#dueAtMs = NEVER;
       this.#acksOwed = 0;
     }
     while (link.bulkDueAtMs(nowMs) <= nowMs) {
-      link.writeBulk(this.#codec.begin(), this.#acks, nowMs);
+      link.writeBulk(this.#line.codec.begin(), this.#acks, nowMs);
       this.#finish(undefined, nowMs, true);
     }
   }
@@ -85,12 +81,12 @@ export class Uplink implements AckListener {
   }
 
   #finish(inputs: InputHistory | undefined, nowMs: number, isBulk: boolean): void {
-    const { writer } = this.#codec;
-    const { sequence } = this.#connection;
+    const { writer } = this.#line.codec;
+    const { sequence } = this.#line.connection;
     writeUpstreamBody(writer, this.wantsChecksum, inputs);
     this.#sentInputs[historySlot(sequence)] = inputs?.newest ?? -1;
     this.#sentAtMs = nowMs;
     this.link.markSent(sequence, writer.align(), nowMs, isBulk);
-    this.#connection.sendPayload(nowMs);
+    this.#line.connection.sendPayload(nowMs);
   }
 }

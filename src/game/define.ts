@@ -1,6 +1,8 @@
 import type { Entity } from "../runtime/entity.ts";
-import { type Messages, type MessageType, Schema } from "../runtime/schema.ts";
+import { checkKeys } from "../runtime/mistakes.ts";
+import { type Messages, type MessageType, type RequestType, Schema } from "../runtime/schema.ts";
 import type { Game, RoomDefinition, RoomType, RoomTypes } from "./definition.ts";
+import type { RequestContext, RequestService } from "./services.ts";
 import { resolveSettings } from "./settings.ts";
 
 export const asyncHookMessage = (hook: string): string =>
@@ -14,6 +16,9 @@ const HOOKS = [
   "onJoin",
   "onInput",
   "onTick",
+  "onSpectate",
+  "onDrop",
+  "onReconnect",
   "onLeave",
   "onDrain",
   "onDispose",
@@ -22,14 +27,10 @@ const HOOKS = [
 const HOOK_TABLES = ["onEvent", "onRequest", "commands"] as const;
 const OTHER_KEYS = [
   ..."schema turnBased tickRate sendRate maxPlayers maxEntities maxRooms viewRadius".split(" "),
-  ..."maxBytesPerSecond maxRewindMs emptyTimeoutMs input avatar options setup admit".split(" "),
+  ..."maxSpectators reconnectMs matchmaking maxBytesPerSecond maxRewindMs emptyTimeoutMs input avatar options setup admit".split(
+    " ",
+  ),
 ];
-
-function checkKeys(what: string, value: object, known: readonly string[]): void {
-  const unknown = Object.keys(value).find((key) => !known.includes(key));
-  if (unknown !== undefined)
-    throw new TypeError(`${what} has no "${unknown}". It takes: ${known.join(", ") || "nothing"}`);
-}
 
 function checkHooks(definition: RoomDefinition): void {
   const named: [string, unknown][] = [
@@ -90,15 +91,30 @@ export function defineRoom<
 >(definition: RoomDefinition<Types, Input, Avatar, Options, Admission, Data, ClientData, World>): RoomType<Types> {
   const erased = definition as unknown as RoomDefinition;
   checkKeys("defineRoom", erased, [...OTHER_KEYS, ...HOOKS, ...HOOK_TABLES]);
+  checkKeys(
+    "matchmaking",
+    erased.matchmaking ?? {},
+    "teamSizes rating ratingWindow ratingWindowPerSecond startAfterSeconds".split(" "),
+  );
   checkMessages(erased);
   checkHooks(erased);
   resolveSettings(erased);
   return { schema: definition.schema, $definition: erased };
 }
 
+/** One of `services.requests`: the answer to a KIND_REQUEST message that a client sends with `lobby.request`. */
+export function defineRequest<Request, Reply>(
+  type: RequestType<Request, never, unknown, Reply>,
+  answer: (request: Request, context: RequestContext) => NoInfer<Reply> | Promise<NoInfer<Reply>>,
+): RequestService {
+  if (type?.kind !== "request")
+    throw new TypeError(`defineRequest needs a KIND_REQUEST message, and ${type?.name} is not one`);
+  return { type: type as RequestType, answer };
+}
+
 export function defineGame<Rooms extends RoomTypes>(game: Game<Rooms>): Game<Rooms> {
-  checkKeys("defineGame", game, ["rooms", "services"]);
-  checkKeys("services", game.services ?? {}, ["setup", "authenticate", "calls", "routes"]);
+  checkKeys("defineGame", game, ["rooms", "services", "version"]);
+  checkKeys("services", game.services ?? {}, ["setup", "authenticate", "calls", "requests", "routes"]);
   const rooms = Object.entries(game.rooms ?? {});
   if (rooms.length === 0) throw new TypeError("defineGame needs at least one room type in rooms");
   for (const [name, room] of rooms)

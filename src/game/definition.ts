@@ -10,7 +10,7 @@ import type {
   Schema,
 } from "../runtime/schema.ts";
 import type { Client, LeaveReason, Room } from "./room.ts";
-import type { Application, ServiceContext, Services } from "./services.ts";
+import type { Application, Player, ServiceContext, Services } from "./services.ts";
 
 export interface StepContext<World = unknown> {
   /** Seconds per tick. */
@@ -58,6 +58,18 @@ export type RequestHooks<Types extends Messages, R, C> = {
     : never;
 };
 
+export interface Matchmaking {
+  /** Such as [2, 2]. */
+  readonly teamSizes: readonly number[];
+  /** A service. Without it, everyone has the same rating. */
+  rating?(player: Player, context: ServiceContext): number | Promise<number>;
+  /** How far apart ratings may be at first, and how much further for each second of waiting. The defaults are 100 and 20. */
+  readonly ratingWindow?: number;
+  readonly ratingWindowPerSecond?: number;
+  /** After this wait a match starts with whoever there is. By default it never does. */
+  readonly startAfterSeconds?: number;
+}
+
 export interface RoomSettings<Types extends Messages = Messages> {
   /** The messages that this room type puts on the wire. */
   readonly schema: Schema<Types>;
@@ -69,6 +81,11 @@ export interface RoomSettings<Types extends Messages = Messages> {
   readonly sendRate?: number;
   /** The default is 16. */
   readonly maxPlayers?: number;
+  /** The default is 0. */
+  readonly maxSpectators?: number;
+  /** How long a dropped client keeps its seat. The default is 20,000. */
+  readonly reconnectMs?: number;
+  readonly matchmaking?: Matchmaking;
   /** Of each type: one number for all, or one per name. The default is 1,024, and the sum at most 65,535. */
   readonly maxEntities?: number | { readonly [Name in NamesOf<Types, EntityType>]?: number };
   /** Rooms of this type at once. The default is 1,000. */
@@ -93,6 +110,12 @@ export interface RoomHooks<Types extends Messages, R, C, Input, Options, Admissi
   readonly onEvent?: EventHooks<Types, R, C>;
   readonly onRequest?: RequestHooks<Types, R, C>;
   onTick?(room: R): void;
+  /** In place of `onJoin`, for a spectator, who sees everywhere until this says otherwise. No other hook hears of one. */
+  onSpectate?(room: R, client: C, arrival: { readonly options: Options; readonly admission: Admission }): void;
+  /** The client's connection is lost. It keeps its seat and its avatar, and reliable events wait for it. */
+  onDrop?(room: R, client: C): void;
+  /** With `isFresh`, the client has lost its memory, as in a reload, and with it the events that it had or was owed. */
+  onReconnect?(room: R, client: C, resume: { readonly isFresh: boolean }): void;
   /** The client's avatar is despawned afterwards, unless this sets `client.avatar` to undefined. */
   onLeave?(room: R, client: C, reason: LeaveReason): void;
   /** The server is stopping: finish the match and call `room.close()`. Without this hook the room closes at once. */
@@ -151,4 +174,6 @@ export interface Game<Rooms extends RoomTypes = RoomTypes> {
   /** By the name that clients join. */
   readonly rooms: Rooms;
   readonly services?: Services;
+  /** If it is set, a client must give the same one to `connect`. */
+  readonly version?: string;
 }

@@ -1,8 +1,9 @@
 // `tickwire`: the API that a game is written against.
 export type { Entity } from "../runtime/entity.ts";
 export type { List } from "../runtime/list.ts";
-export { defineGame, defineRoom } from "./define.ts";
+export { defineGame, defineRequest, defineRoom } from "./define.ts";
 export type { Game, LateReply, RoomType, StepContext } from "./definition.ts";
-export { Refusal } from "./refusal.ts";
+export { Refusal, StoreError } from "./errors.ts";
 export type { BroadcastOptions, Client, EntityOptions, LeaveReason, Point, Room, Timer, Visibility } from "./room.ts";
 export type { Application, ServiceAnswer, ServiceContext, Services } from "./services.ts";
+export type { Standing, Store, Versioned, Writes } from "./store.ts";

@@ -45,14 +45,17 @@ export interface Client<Data = unknown, Avatar extends Entity = Entity> {
   /** From `authenticate`, or a guest's own. */
   readonly playerId: string;
   readonly name: string;
-  /** From 0 to `maxPlayers - 1`, and given to someone else after this client has left. */
+  /** From 0 to `maxPlayers - 1` for a player, and given to someone else after this client has left. */
   readonly seat: number;
   readonly hasLeft: boolean;
+  /** False from `onDrop` until `onReconnect`. */
+  readonly isConnected: boolean;
+  readonly isSpectator: boolean;
   /** Private to the server. */
   data: Data;
   /** The entity that this client's inputs move. Assigning it makes the client its owner. */
   avatar: Avatar | undefined;
-  /** 0 to 254. */
+  /** 0 to 254. Matchmaking sets it before `onJoin`. */
   team: number | undefined;
   /** Where the client looks from. The default, undefined, follows the avatar. */
   viewpoint: Entity | Point | "everywhere" | undefined;
@@ -75,14 +78,21 @@ export interface Room<Data = unknown, ClientData = unknown, Avatar extends Entit
   readonly dt: number;
   /** Since the room was created, on the clock of its timers. */
   readonly timeMs: number;
-  /** In order of joining. */
+  /** The players, in order of joining. */
   readonly clients: readonly Client<ClientData, Avatar>[];
+  readonly spectators: readonly Client<ClientData, Avatar>[];
+  /** In a room that a player created: that player, or else the one who has been here longest. */
+  readonly host: Client<ClientData, Avatar> | undefined;
   /** What `setup` gave. Every room of the type shares it, so leave it unchanged. */
   readonly world: World;
   /** Private to the server. */
   data: Data;
-  /** A locked room seats nobody new. */
+  /** A locked room seats no new player. */
   locked: boolean;
+  /** A private room is not listed, and is joined only by its id. */
+  isPrivate: boolean;
+  /** Shown in the lobby's lists. */
+  metadata: Record<string, string | number | boolean>;
 
   /** Throws a RangeError if the room already has `maxEntities` of this type; `canSpawn` tells beforehand. */
   spawn<Handle extends Entity, Init>(

@@ -1,6 +1,9 @@
 // The half of a game that may wait and do I/O. It runs on the main thread; rooms run on the tick thread.
 // What passes between the two is copied by structured clone.
 
+import type { RequestType } from "../runtime/schema.ts";
+import type { Store } from "./store.ts";
+
 export interface Player {
   readonly id: string;
   readonly name: string;
@@ -9,6 +12,7 @@ export interface Player {
 export interface ServiceContext {
   /** The server's `--data-dir`. It may not exist yet. */
   readonly dataDir: string;
+  readonly store: Store;
   /** Runs one of a room's `commands` on that room's next tick, and gives its result. */
   tell<Args, Result>(
     roomId: string,
@@ -40,6 +44,7 @@ export interface Application<Options> {
   /** Set if the client asked for a certain room. */
   readonly roomId: string | undefined;
   readonly key: string | undefined;
+  readonly spectate: boolean;
 }
 
 export type Route = (
@@ -47,16 +52,26 @@ export type Route = (
   context: ServiceContext & { readonly params: Readonly<Record<string, string>> },
 ) => Response | Promise<Response>;
 
+export type RequestContext = ServiceContext & { readonly player: Player };
+
+/** From `defineRequest`. */
+export interface RequestService {
+  readonly type: RequestType;
+  answer(request: never, context: RequestContext): unknown;
+}
+
 export interface Services {
   /** Runs once before the server is ready. Open connections here: a game's modules load on two threads. */
   readonly setup?: (context: ServiceContext) => void | Promise<void>;
-  /** Give undefined, or throw a Refusal, to turn the client away. Without this, everyone is a guest. */
+  /** Give undefined, or throw a Refusal, to turn the client away. Without this, the server's settings decide: guests, or JWTs. */
   readonly authenticate?: (
     credentials: Credentials,
     context: ServiceContext,
   ) => Player | undefined | Promise<Player | undefined>;
   /** The functions that rooms may pass to `room.call`. */
   readonly calls?: Readonly<Record<string, ServiceCall>>;
+  /** What clients may ask with `lobby.request`. */
+  readonly requests?: readonly RequestService[];
   /** By method and path, such as "GET /scores/:season". */
   readonly routes?: Readonly<Record<string, Route>>;
 }

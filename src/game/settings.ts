@@ -1,5 +1,7 @@
 import { MAX_ENTITIES } from "../runtime/entity.ts";
-import type { RoomDefinition } from "./definition.ts";
+import type { Matchmaking, RoomDefinition } from "./definition.ts";
+
+export type MatchRules = Required<Omit<Matchmaking, "rating">>;
 
 /** A room type's settings with their defaults, as plain data that can cross threads. */
 export interface ResolvedSettings {
@@ -7,6 +9,10 @@ export interface ResolvedSettings {
   readonly tickRate: number;
   readonly sendRate: number;
   readonly maxPlayers: number;
+  /** Players and spectators. */
+  readonly maxSeats: number;
+  readonly reconnectMs: number;
+  readonly matchRules: MatchRules | undefined;
   readonly maxRooms: number;
   /** One for each of the schema's entity types. */
   readonly capacities: readonly number[];
@@ -50,12 +56,34 @@ function capacitiesOf({ schema, maxEntities = {} }: RoomDefinition): number[] {
   return names.map((name) => given.get(name) ?? share);
 }
 
+function matchRulesOf(matchmaking: Matchmaking, maxPlayers: number): MatchRules {
+  const {
+    teamSizes = [],
+    ratingWindow = 100,
+    ratingWindowPerSecond = 20,
+    startAfterSeconds = Number.POSITIVE_INFINITY,
+  } = matchmaking;
+  const players = teamSizes.reduce((sum, size) => sum + wholeNumber("each of teamSizes", size, 1, maxPlayers), 0);
+  wholeNumber("the number of teamSizes", teamSizes.length, 1, 255);
+  wholeNumber("the sum of teamSizes", players, 1, Math.min(maxPlayers, 1000));
+  return {
+    teamSizes,
+    ratingWindow: atLeast("ratingWindow", ratingWindow, 0),
+    ratingWindowPerSecond: atLeast("ratingWindowPerSecond", ratingWindowPerSecond, 0),
+    startAfterSeconds: atLeast("startAfterSeconds", startAfterSeconds, 0),
+  };
+}
+
 export function resolveSettings(definition: RoomDefinition): ResolvedSettings {
   const tickRate = definition.turnBased ? 0 : wholeNumber("tickRate", definition.tickRate ?? 60, 10, 128);
+  const maxPlayers = wholeNumber("maxPlayers", definition.maxPlayers ?? 16, 1, 16_384);
   return {
     tickRate,
     sendRate: tickRate && wholeNumber("sendRate", definition.sendRate ?? Math.min(tickRate, 30), 1, tickRate),
-    maxPlayers: wholeNumber("maxPlayers", definition.maxPlayers ?? 16, 1, 16_384),
+    maxPlayers,
+    maxSeats: maxPlayers + wholeNumber("maxSpectators", definition.maxSpectators ?? 0, 0, 16_384),
+    reconnectMs: wholeNumber("reconnectMs", definition.reconnectMs ?? 20_000, 0, 86_400_000),
+    matchRules: definition.matchmaking && matchRulesOf(definition.matchmaking, maxPlayers),
     maxRooms: wholeNumber("maxRooms", definition.maxRooms ?? 1000, 1, 100_000),
     capacities: capacitiesOf(definition),
     viewRadius: atLeast("viewRadius", definition.viewRadius ?? Number.POSITIVE_INFINITY, 0.001),

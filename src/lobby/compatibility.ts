@@ -1,8 +1,7 @@
 // Whether a client's join was made with the room's schema, and what its options are.
 import type { Join } from "../../gen/tickwire/lobby_pb.ts";
-import { Refusal } from "../game/refusal.ts";
-import { MessageScratch } from "../protocol/messages.ts";
-import { BitReader } from "../runtime/bit-reader.ts";
+import { Refusal } from "../game/errors.ts";
+import { unpackMessage } from "../protocol/messages.ts";
 import type { JoinOptionsType, Schema } from "../runtime/schema.ts";
 
 const MAX_NAMED_DIFFERENCES = 8;
@@ -24,9 +23,7 @@ export function requireSameSchema(join: Join, roomType: string, schema: Schema):
 export function unpackOptions(join: Join, type: JoinOptionsType | undefined): unknown {
   if (!type) return undefined;
   const packed = Object.hasOwn(join.options, type.name) ? join.options[type.name] : new Uint8Array(0);
-  const options = new MessageScratch().decode(BitReader.overCopy(packed), type, {
-    resolve: () => undefined,
-  });
+  const options = unpackMessage(type, packed);
   if (options === undefined) throw new Refusal("bad-request", `the join's options are not a valid ${type.name}`);
   return options;
 }

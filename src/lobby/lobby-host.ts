@@ -1,27 +1,85 @@
+// The main thread's half of a server: all that lobby sessions share.
 import type { Game } from "../game/definition.ts";
+import { Refusal } from "../game/errors.ts";
 import type { ServiceContext } from "../game/services.ts";
+import type { Store } from "../game/store.ts";
 import type { PipelineConfig } from "../pipeline/config.ts";
-import type { LobbyHost } from "./lobby-session.ts";
+import type { Scheduler } from "../platform/client-platform.ts";
+import { encodeAnswer, type Visitor } from "./answers.ts";
+import { Groups } from "./groups.ts";
+import type { LobbyLimits } from "./limits.ts";
+import { MatchQueue } from "./match-queue.ts";
 import { RoomBroker, type Stages } from "./room-broker.ts";
+import { RoomLists } from "./room-lists.ts";
+import { Seating } from "./seating.ts";
 import type { ReportError } from "./services.ts";
+import { type AuthSettings, SignIn } from "./sign-in.ts";
 import { type IssuerSetup, TokenIssuer } from "./token-issuer.ts";
 
 export interface LobbySetup extends Omit<IssuerSetup, "timeoutSeconds"> {
   readonly game: Game;
   readonly config: PipelineConfig;
+  readonly limits: LobbyLimits;
+  readonly auth: AuthSettings;
   readonly stages: Stages;
+  readonly scheduler: Scheduler;
+  readonly store: Store;
   readonly dataDir: string;
   readonly report: ReportError;
+  /** Sees each of a service's waits for a room. */
+  readonly awaitRoom?: <Result>(answer: Promise<Result>) => Promise<Result>;
 }
 
-/** Puts together the main thread's half of a server. */
-export function createLobbyHost(setup: LobbySetup): LobbyHost {
-  const { game, config, clock, report, randomBytes, dataDir } = setup;
-  const broker = new RoomBroker(game, config, setup.stages);
-  const issuer = new TokenIssuer({ ...setup, timeoutSeconds: config.timeoutSeconds });
-  const context: ServiceContext = {
-    dataDir,
-    tell: (roomId, command, args) => broker.tell(roomId, command, args) as Promise<never>,
-  };
-  return { game, config, clock, broker, issuer, context, report, randomBytes };
+export class LobbyHost {
+  readonly game: Game;
+  readonly limits: LobbyLimits;
+  readonly scheduler: Scheduler;
+  readonly report: ReportError;
+  readonly context: ServiceContext;
+  readonly broker: RoomBroker;
+  readonly signIn: SignIn;
+  readonly seating: Seating;
+  readonly lists: RoomLists;
+  readonly groups = new Groups();
+  readonly queue: MatchQueue;
+  readonly visitors = new Set<Visitor>();
+
+  constructor(setup: LobbySetup) {
+    const { game, config, scheduler, store, dataDir, awaitRoom = (answer) => answer } = setup;
+    const broker = new RoomBroker(game, config, setup.stages);
+    const context: ServiceContext = {
+      dataDir,
+      store,
+      tell: (roomId, command, args) => awaitRoom(broker.tell(roomId, command, args)) as Promise<never>,
+    };
+    this.game = game;
+    this.limits = setup.limits;
+    this.scheduler = scheduler;
+    this.report = setup.report;
+    this.context = context;
+    this.broker = broker;
+    this.signIn = new SignIn(game, setup.auth, setup.randomBytes);
+    this.seating = new Seating({
+      ...setup,
+      broker,
+      context,
+      issuer: new TokenIssuer({ ...setup, timeoutSeconds: config.timeoutSeconds }),
+    });
+    this.lists = new RoomLists(broker, scheduler);
+    this.queue = new MatchQueue({ ...setup, context, seating: this.seating, groups: this.groups });
+  }
+
+  forget(visitor: Visitor): void {
+    this.visitors.delete(visitor);
+    this.queue.remove(visitor);
+    this.groups.leaveAll(visitor);
+    this.lists.unwatch(visitor);
+  }
+
+  /** Empties the queue, and warns everyone. */
+  drain(secondsLeft: number): void {
+    const warning = encodeAnswer({ case: "drainingSeconds", value: Math.floor(secondsLeft) });
+    this.queue.close(new Refusal("shutting-down", "the server is shutting down"));
+    for (const visitor of this.visitors) visitor.send(warning);
+  }
 }

@@ -1,155 +1,161 @@
 // One client's conversation with the lobby, over any transport that carries whole messages.
-import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
-import {
-  type Hello,
-  type Join,
-  LobbyAnswerSchema,
-  type LobbyRequest,
-  LobbyRequestSchema,
-} from "../../gen/tickwire/lobby_pb.ts";
-import type { Game } from "../game/definition.ts";
-import { Refusal } from "../game/refusal.ts";
-import type { Credentials, Player, ServiceContext } from "../game/services.ts";
-import type { Clock, PipelineConfig } from "../pipeline/config.ts";
+import { fromBinary } from "@bufbuild/protobuf";
+import { type Hello, type LobbyRequest, LobbyRequestSchema } from "../../gen/tickwire/lobby_pb.ts";
+import { Refusal } from "../game/errors.ts";
+import { advance, type Stage } from "../protocol/lifecycle.ts";
 import { TokenBucket } from "../protocol/token-bucket.ts";
-import { WIRE_VERSION } from "../protocol/wire.ts";
-import { requireSameSchema, unpackOptions } from "./compatibility.ts";
-import type { RoomBroker } from "./room-broker.ts";
-import type { ReportError } from "./services.ts";
-import type { TokenIssuer } from "./token-issuer.ts";
+import { type Answer, DONE, encodeAnswer, failureOf, type Visitor } from "./answers.ts";
+import { GameRequests } from "./game-requests.ts";
+import type { LobbyHost } from "./lobby-host.ts";
+import type { Origin } from "./sign-in.ts";
 
-export const MAX_LOBBY_MESSAGE_BYTES = 64 * 1024;
-const MAX_NAME_LENGTH = 64;
-const MAX_KEY_LENGTH = 256;
-/** Each join holds a seat until its token expires, so one connection cannot ask for many. */
-const REQUESTS_PER_SECOND = 2;
-const REQUEST_BURST = 20;
+const BURST_SECONDS = 4;
 
-type Answer = NonNullable<MessageInitShape<typeof LobbyAnswerSchema>["body"]>;
-
-/** What all sessions share. */
-export interface LobbyHost {
-  readonly game: Game;
-  readonly config: PipelineConfig;
-  readonly clock: Clock;
-  readonly broker: RoomBroker;
-  readonly issuer: TokenIssuer;
-  readonly context: ServiceContext;
-  readonly report: ReportError;
-  randomBytes(length: number): Uint8Array;
+export interface LobbySocket {
+  send(message: Uint8Array): unknown;
+  close(): void;
 }
-
-export type Visitor = Pick<Credentials, "headers" | "address">;
 
 export class LobbySession {
   readonly #host: LobbyHost;
-  readonly #visitor: Visitor;
-  readonly #limit = new TokenBucket(REQUESTS_PER_SECOND, REQUEST_BURST);
-  #player: Player | undefined;
+  readonly #origin: Origin;
+  readonly #socket: LobbySocket;
+  readonly #limit: TokenBucket;
+  readonly #requests: GameRequests;
+  readonly #cancelDeadline: () => void;
+  #cancelKeepAlive = (): void => {};
+  #stage: Stage = "connected";
+  #visitor: Visitor | undefined;
   #hasGreeted = false;
+  #heardAtMs: number;
 
-  constructor(host: LobbyHost, visitor: Visitor) {
+  constructor(host: LobbyHost, origin: Origin, socket: LobbySocket) {
+    const { lobbyRequestsPerSecond, signInSeconds } = host.limits;
     this.#host = host;
-    this.#visitor = visitor;
-  }
-
-  get isSignedIn(): boolean {
-    return this.#player !== undefined;
+    this.#origin = origin;
+    this.#socket = socket;
+    this.#limit = new TokenBucket(lobbyRequestsPerSecond, lobbyRequestsPerSecond * BURST_SECONDS);
+    this.#requests = new GameRequests(host.game);
+    this.#heardAtMs = host.scheduler.nowMs();
+    this.#cancelDeadline = host.scheduler.after(signInSeconds * 1000, () =>
+      this.#end("unauthorised", `there was no sign-in within ${signInSeconds} seconds`),
+    );
   }
 
   /** Never rejects: every fault becomes an answer. */
-  async answer(message: Uint8Array): Promise<Uint8Array> {
-    let id = 0;
-    let body: Answer;
-    try {
-      const request = parse(message);
-      id = request.id;
-      body = await this.#handle(request);
-    } catch (error) {
-      if (!(error instanceof Refusal)) this.#host.report("the lobby", error);
-      const refusal =
-        error instanceof Refusal ? error : new Refusal("internal", "the server failed to handle the request");
-      body = { case: "failure", value: { code: refusal.code, message: refusal.message } };
-    }
-    return toBinary(LobbyAnswerSchema, create(LobbyAnswerSchema, { id, body }));
+  async receive(message: Uint8Array | string): Promise<void> {
+    const { limits, scheduler, report } = this.#host;
+    if (this.#stage === "left") return;
+    if (message.length > limits.lobbyMessageBytes)
+      return this.#end("too-large", `a lobby message has at most ${limits.lobbyMessageBytes} bytes`);
+    const request = parse(message);
+    if (!request) return this.#end("bad-request", "that is not a LobbyRequest");
+    this.#heardAtMs = scheduler.nowMs();
+    if (request.body.case === "keepAlive") return;
+    const body = await this.#handle(request).catch((error) => failureOf(error, report));
+    this.#send(encodeAnswer(body, request.id));
+  }
+
+  closed(): void {
+    if (this.#stage === "left") return;
+    this.#stage = advance(this.#stage, "left");
+    this.#cancelDeadline();
+    this.#cancelKeepAlive();
+    if (this.#visitor) this.#host.forget(this.#visitor);
   }
 
   async #handle({ body }: LobbyRequest): Promise<Answer> {
-    if (!this.#limit.take(this.#host.clock.nowMs())) throw new Refusal("rate-limited", "too many lobby requests");
+    const { seating, lists, groups, queue, broker, context, scheduler, limits } = this.#host;
+    if (!this.#limit.take(scheduler.nowMs()))
+      throw new Refusal("rate-limited", `the lobby takes ${limits.lobbyRequestsPerSecond} requests a second`);
     if (body.case === "hello") return this.#greet(body.value);
-    if (!this.#player) throw new Refusal("unauthorised", "say hello first");
-    if (body.case === "join") return this.#join(body.value, this.#player);
-    if (body.case !== "listRooms") throw new Refusal("bad-request", "this server does not know that request");
-    return { case: "roomList", value: { rooms: await this.#host.broker.list(this.#typeNamed(body.value.roomType)) } };
+    if (body.case === "resume") return { case: "seat", value: await seating.resume(body.value) };
+    const visitor = this.#visitor;
+    if (!visitor) throw new Refusal("unauthorised", "say hello first");
+    const { player } = visitor;
+
+    switch (body.case) {
+      case "join":
+        return { case: "seat", value: await seating.seat(await seating.review(body.value, player)) };
+      case "listRooms": {
+        const { roomType: name, watch } = body.value;
+        const roomType = seating.typeNamed(name);
+        if (watch === undefined) return lists.list(roomType, name);
+        if (watch) lists.watch(roomType, name, visitor);
+        else lists.unwatch(visitor, roomType);
+        return DONE;
+      }
+      case "manageRoom":
+        return { case: "members", value: { members: await broker.manage({ ...body.value, playerId: player.id }) } };
+      case "group":
+        return groups.handle(visitor, body.value);
+      case "enqueue":
+        await queue.add(visitor, body.value);
+        return DONE;
+      case "leaveQueue":
+        queue.remove(visitor);
+        return DONE;
+      case "gameRequest":
+        return {
+          case: "reply",
+          value: await this.#requests.answer(body.value, { ...context, player }, scheduler.nowMs()),
+        };
+      default:
+        throw new Refusal("bad-request", "this server does not know that request");
+    }
   }
 
-  async #greet({ wireVersion, name, credential }: Hello): Promise<Answer> {
-    const { game, context, randomBytes } = this.#host;
+  async #greet(hello: Hello): Promise<Answer> {
+    const { signIn, context, limits, visitors } = this.#host;
     if (this.#hasGreeted) throw new Refusal("bad-request", "a connection says hello once");
     this.#hasGreeted = true;
-    if (wireVersion !== WIRE_VERSION) {
-      throw new Refusal(
-        "update-required",
-        `the client speaks wire version ${wireVersion}, and the server ${WIRE_VERSION}`,
-      );
-    }
-    if (name.length > MAX_NAME_LENGTH)
-      throw new Refusal("bad-request", `a name has at most ${MAX_NAME_LENGTH} characters`);
-    const authenticate = game.services?.authenticate;
-    const player = authenticate
-      ? await authenticate({ ...this.#visitor, credential, name }, context)
-      : { id: `guest-${randomBytes(12).toHex()}`, name: name || "Guest" };
-    if (!player) throw new Refusal("unauthorised", "the game did not accept these credentials");
-    if (typeof player.id !== "string" || typeof player.name !== "string") {
-      throw new TypeError("authenticate must give a player whose id and name are strings, or undefined");
-    }
-    this.#player = player;
-    return { case: "welcome", value: { playerId: player.id, name: player.name } };
-  }
+    const { player, guestToken } = await signIn.identify(hello, this.#origin, context);
+    if (this.#stage === "left") return DONE;
+    this.#stage = advance(this.#stage, "authenticated");
+    this.#cancelDeadline();
 
-  async #join(join: Join, player: Player): Promise<Answer> {
-    const { game, config, broker, issuer, context } = this.#host;
-    const { target } = join;
-    const roomId = target.case === "roomId" ? target.value : undefined;
-    const key = target.case === "key" ? target.value : undefined;
-    if (key && key.length > MAX_KEY_LENGTH)
-      throw new Refusal("bad-request", `a key has at most ${MAX_KEY_LENGTH} characters`);
-    const roomType = roomId === undefined ? this.#typeNamed(join.roomType) : await broker.roomTypeOf(roomId);
-    if (roomType === undefined) throw new Refusal("room-not-found", `there is no room ${roomId}`);
-
-    const { name, tickRate, sendRate, inputName = "" } = config.rooms[roomType];
-    const definition = game.rooms[name].$definition;
-    requireSameSchema(join, name, definition.schema);
-    const options = unpackOptions(join, definition.options);
-    const admission = await definition.admit?.({ player, options, roomType: name, roomId, key }, context);
-    const seat = await broker.reserve({
-      roomType,
-      roomId,
-      key,
-      create: target.case === "create" && target.value,
-      player: { id: player.id, name: player.name },
-      options,
-      admission: structuredClone(admission),
-    });
-    if (seat.kind === "refused") throw new Refusal(seat.code, seat.message);
-    const connectToken = issuer.issue({ ticket: seat.ticket, sender: seat.sender, roomType });
+    this.#visitor = { player, send: (message) => this.#send(message) };
+    visitors.add(this.#visitor);
+    this.#keepAlive(this.#host.scheduler.nowMs());
+    this.#stage = advance(this.#stage, "in-lobby");
     return {
-      case: "seat",
-      value: { connectToken, roomId: seat.roomId, roomType: name, tickRate, sendRate, inputName },
+      case: "welcome",
+      value: { playerId: player.id, name: player.name, guestToken, timeoutSeconds: limits.lobbyTimeoutSeconds },
     };
   }
 
-  #typeNamed(name: string): number {
-    const names = this.#host.config.rooms.map((spec) => spec.name);
-    if (names.includes(name)) return names.indexOf(name);
-    throw new Refusal("unknown-room-type", `there is no room type "${name}". The server has: ${names.join(", ")}`);
+  #keepAlive(sentAtMs: number): void {
+    const { scheduler, limits } = this.#host;
+    const timeOutAtMs = (): number => this.#heardAtMs + limits.lobbyTimeoutSeconds * 1000;
+    const dueAtMs = sentAtMs + limits.lobbyKeepAliveSeconds * 1000;
+    this.#cancelKeepAlive = scheduler.after(Math.min(dueAtMs, timeOutAtMs()) - scheduler.nowMs(), () => {
+      const nowMs = scheduler.nowMs();
+      if (nowMs >= timeOutAtMs())
+        return this.#end("timeout", `the lobby heard nothing for ${limits.lobbyTimeoutSeconds} seconds`);
+      if (nowMs >= dueAtMs) this.#send(encodeAnswer({ case: "keepAlive", value: true }));
+      this.#keepAlive(nowMs >= dueAtMs ? nowMs : sentAtMs);
+    });
+  }
+
+  #send(message: Uint8Array): void {
+    if (this.#stage !== "left") this.#socket.send(message);
+  }
+
+  #end(code: string, message: string): void {
+    turnAway(this.#socket, new Refusal(code, message));
+    this.closed();
   }
 }
 
-function parse(message: Uint8Array): LobbyRequest {
+export function turnAway(socket: LobbySocket, { code, message }: Refusal): void {
+  socket.send(encodeAnswer({ case: "failure", value: { code, message } }));
+  socket.close();
+}
+
+function parse(message: Uint8Array | string): LobbyRequest | undefined {
   try {
-    return fromBinary(LobbyRequestSchema, message);
+    return typeof message === "string" ? undefined : fromBinary(LobbyRequestSchema, message);
   } catch {
-    throw new Refusal("bad-request", "that is not a LobbyRequest");
+    return undefined;
   }
 }

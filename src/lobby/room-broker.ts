@@ -1,7 +1,16 @@
 // The main thread's way to the rooms, wherever the stages run.
 import type { Game } from "../game/definition.ts";
+import type { Player } from "../game/services.ts";
 import { type PipelineConfig, schemasOf } from "../pipeline/config.ts";
-import { errorOf, type RoomSummary, type SeatAnswer, type SeatRequest } from "../pipeline/control.ts";
+import {
+  errorOf,
+  type ManageRequest,
+  type Outcome,
+  type ResumeRequest,
+  type RoomSummary,
+  type SeatAnswer,
+  type SeatRequest,
+} from "../pipeline/control.ts";
 import { RoomLayout } from "../pipeline/frames.ts";
 import type { Allocate } from "../pipeline/memory.ts";
 import type { SendStage } from "../pipeline/send/send-stage.ts";
@@ -15,9 +24,17 @@ export type Reachable<Stage, Names extends keyof Stage> = {
 };
 
 export interface Stages {
-  readonly tick: Reachable<TickStage, "addRoomMemory" | "reserve" | "listRooms" | "roomTypeOf" | "tell">;
+  readonly tick: Reachable<
+    TickStage,
+    "addRoomMemory" | "reserve" | "resume" | "manage" | "listRooms" | "roomTypeOf" | "tell"
+  >;
   readonly senders: readonly Reachable<SendStage, "addRoomMemory">[];
   readonly allocate: Allocate;
+}
+
+function valueIn(outcome: Outcome): unknown {
+  if ("fault" in outcome) throw errorOf(outcome.fault);
+  return outcome.value;
 }
 
 export class RoomBroker {
@@ -50,6 +67,14 @@ export class RoomBroker {
     }
   }
 
+  async resume(request: ResumeRequest): Promise<Exclude<SeatAnswer, { kind: "needs-memory" }>> {
+    return (await this.#stages.tick.resume(request)) as Exclude<SeatAnswer, { kind: "needs-memory" }>;
+  }
+
+  async manage(request: ManageRequest): Promise<Player[]> {
+    return valueIn(await this.#stages.tick.manage(request)) as Player[];
+  }
+
   async list(roomType: number): Promise<RoomSummary[]> {
     return this.#stages.tick.listRooms(roomType);
   }
@@ -63,9 +88,7 @@ export class RoomBroker {
     const names = Object.values(this.#game.rooms).map(
       ({ $definition }) => Object.entries($definition.commands ?? {}).find(([, other]) => other === command)?.[0],
     );
-    const outcome = await this.#stages.tick.tell(roomId, names, structuredClone(args));
-    if ("fault" in outcome) throw errorOf(outcome.fault);
-    return outcome.value;
+    return valueIn(await this.#stages.tick.tell(roomId, names, structuredClone(args)));
   }
 
   async #addMemory(roomType: number): Promise<void> {

@@ -8,6 +8,7 @@ const EARLIER = 2;
 const PEER_NEWEST = 3;
 const PEER_EARLIER = 4;
 const WANTS_CHECKSUM = 5;
+const RESUMES = 6;
 const NEWEST = 4;
 const ARRIVED_AT_MS = 5;
 const PEER_ACK_AT_MS = 6;
@@ -18,6 +19,8 @@ export const ackTableBytes = (slots: number): number => slots * ROW_WORDS * 4;
 export interface Heard {
   readonly acks: AckRecord;
   wantsChecksum: boolean;
+  /** How many times the slot's connection has been replaced. */
+  readonly resumes: number;
 }
 
 /** The latest `Heard` of each slot. Receive writes, send reads, and neither waits: a row's version is odd during a write. */
@@ -30,11 +33,12 @@ export class AckTable {
     this.#doubles = new Float64Array(memory);
   }
 
-  write(slot: number, generation: number, { acks, wantsChecksum }: Heard): void {
+  write(slot: number, generation: number, { acks, wantsChecksum, resumes }: Heard): void {
     const words = this.#words;
     const at = slot * ROW_WORDS;
     Atomics.add(words, at + VERSION, 1);
     words[at + GENERATION] = generation;
+    words[at + RESUMES] = resumes;
     words[at + EARLIER] = acks.earlier;
     words[at + PEER_NEWEST] = acks.peerNewest;
     words[at + PEER_EARLIER] = acks.peerEarlier;
@@ -45,12 +49,12 @@ export class AckTable {
     Atomics.add(words, at + VERSION, 1);
   }
 
-  /** False, with `into` untouched, if this generation has not been heard from or a write is under way. */
+  /** False, with `into` untouched, if this connection has not been heard from or a write is under way. */
   read(slot: number, generation: number, into: Heard): boolean {
     const words = this.#words;
     const at = slot * ROW_WORDS;
     const version = Atomics.load(words, at + VERSION);
-    const isOurs = words[at + GENERATION] === generation;
+    const isOurs = words[at + GENERATION] === generation && words[at + RESUMES] === into.resumes;
     const earlier = words[at + EARLIER];
     const peerNewest = words[at + PEER_NEWEST];
     const peerEarlier = words[at + PEER_EARLIER];

@@ -1,19 +1,41 @@
 // What the main thread and tick say to each other, outside the per-tick path. All of it is plain data.
-import { Refusal } from "../game/refusal.ts";
+import { Refusal, StoreError, type StoreErrorCode } from "../game/errors.ts";
 import type { Player } from "../game/services.ts";
+import type { SeatClaim } from "./seat-claim.ts";
 
 export interface SeatRequest {
   readonly roomType: number;
   readonly roomId: string | undefined;
   readonly key: string | undefined;
   readonly create: boolean;
+  readonly isPrivate: boolean;
+  readonly spectate: boolean;
+  /** Set by matchmaking. */
+  readonly team: number | undefined;
+  readonly resumeSecret: string;
   readonly player: Player;
   readonly options: unknown;
   readonly admission: unknown;
 }
 
+export interface ResumeRequest {
+  readonly roomId: string;
+  readonly secrets: readonly string[];
+  readonly nextSecret: string;
+  readonly isFresh: boolean;
+  readonly fingerprint: string;
+}
+
+export interface ManageRequest {
+  readonly roomId: string;
+  /** Of the one who asks. */
+  readonly playerId: string;
+  readonly locked?: boolean | undefined;
+  readonly kickPlayerId?: string | undefined;
+}
+
 export type SeatAnswer =
-  | { readonly kind: "seat"; readonly ticket: number; readonly sender: number; readonly roomId: string }
+  | { readonly kind: "seat"; readonly claim: Omit<SeatClaim, "bootId">; readonly roomId: string }
   /** A new room is needed and the pool is empty: add memory, and ask again. */
   | { readonly kind: "needs-memory" }
   | { readonly kind: "refused"; readonly code: string; readonly message: string };
@@ -22,7 +44,10 @@ export interface RoomSummary {
   readonly id: string;
   readonly players: number;
   readonly maxPlayers: number;
+  readonly spectators: number;
   readonly locked: boolean;
+  /** As JSON. */
+  readonly metadata: string;
 }
 
 /** An error as it crosses threads. */
@@ -30,6 +55,8 @@ export interface Fault {
   readonly message: string;
   /** Set if it was a Refusal. */
   readonly code: string | undefined;
+  /** Set if it was a StoreError. */
+  readonly storeCode?: StoreErrorCode | undefined;
 }
 
 export type Outcome = { readonly value: unknown } | { readonly fault: Fault };
@@ -46,7 +73,8 @@ export interface TickHost {
 export const faultOf = (error: unknown): Fault => ({
   message: error instanceof Error ? error.message : String(error),
   code: error instanceof Refusal ? error.code : undefined,
+  storeCode: error instanceof StoreError ? error.code : undefined,
 });
 
-export const errorOf = ({ message, code }: Fault): Error =>
-  code === undefined ? new Error(message) : new Refusal(code, message);
+export const errorOf = ({ message, code, storeCode }: Fault): Error =>
+  storeCode ? new StoreError(storeCode, message) : code === undefined ? new Error(message) : new Refusal(code, message);

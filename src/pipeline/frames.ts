@@ -82,7 +82,7 @@ export class RoomLayout {
     this.spec = spec;
     this.schema = schema;
     let firstIndex = 0;
-    let firstWord = this.seatAt(spec.maxPlayers);
+    let firstWord = this.seatAt(spec.maxSeats);
     schema.entities.forEach((type, typeId) => {
       const capacity = spec.capacities[typeId];
       const rowWords = EntityRow.values + type.wordCount;

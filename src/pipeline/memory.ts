@@ -62,7 +62,7 @@ export function allocatePipeline(limits: Limits, allocate: Allocate): PipelineMe
     },
     senders: Array.from({ length: limits.sendWorkers }, () => ({
       ...stage(SendCounter),
-      fromReceive: ringOf(allocate, 1.5 * reservedWords(limits)),
+      fromReceive: ringOf(allocate, 1024 + 1.5 * reservedWords(limits)),
       fromTick: ringOf(allocate, MESSAGE_RING_WORDS),
       toReceive: ringOf(allocate, reservedWords(limits) / 2),
       released: slotWords(),

@@ -9,7 +9,8 @@ import { decodeText } from "../protocol/text.ts";
 export type CloseReason = GoodbyeReason | "left";
 export const CLOSE_REASONS: readonly CloseReason[] = [...GOODBYE_REASONS, "left"];
 
-export const toLeaveReason = (reason: CloseReason): LeaveReason => (reason === "refused" ? "kicked" : reason);
+export const toLeaveReason = (reason: CloseReason): LeaveReason =>
+  reason === "refused" || reason === "displaced" ? "kicked" : reason;
 
 /** In every record that names a client. */
 export const SLOT = 1;
@@ -24,6 +25,10 @@ export const Input = { kind: 4, values: 3 } as const;
 export const Message = { kind: 5, body: 3 } as const;
 /** The client is waiting for an ack. */
 export const AckOwed = { kind: 6, words: 3 } as const;
+
+// A slot outlives its connection. `Resume` starts like `Open`, and goes to both stages. Neither has reserved space.
+export const Drop = { kind: 15, words: 3 } as const;
+export const Resume = { kind: 16, ticket: Open.words, isFresh: Open.words + 1, words: Open.words + 2 } as const;
 
 /** The most that one connection's opening and closing take in a ring, lengths included. */
 export const LIFECYCLE_WORDS = 2 + Open.words + Close.words;
@@ -45,7 +50,7 @@ export const Event = { kind: 14, seat: 2, filter: 3, near: 4, rest: 8 } as const
 export const OverrideMode = { auto: 0, shown: 1, hidden: 2 } as const;
 export const EventFilter = { None: 0, SeesEntity: 1, NearPoint: 2 } as const;
 
-export const seatMaskWords = (maxPlayers: number): number => (maxPlayers + 31) >>> 5;
+export const seatMaskWords = (maxSeats: number): number => (maxSeats + 31) >>> 5;
 
 interface RecordStore {
   readonly words: Int32Array;

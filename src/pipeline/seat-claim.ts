@@ -18,6 +18,13 @@ export const createSecrets = (randomBytes: (length: number) => Uint8Array): Secr
   challengeKey: randomBytes(32),
 });
 
+export interface Resumption {
+  readonly slot: number;
+  readonly generation: number;
+  /** The client has lost its half of the link, so the server's starts again too. */
+  readonly isFresh: boolean;
+}
+
 export interface SeatClaim {
   readonly bootId: Uint8Array;
   /** Names the reservation that tick holds. */
@@ -25,6 +32,8 @@ export interface SeatClaim {
   readonly roomType: number;
   /** The send worker that will serve the client. */
   readonly sender: number;
+  /** Set if the connection takes over this one's slot. */
+  readonly resumes: Resumption | undefined;
 }
 
 export const writeSeatClaim = (claim: SeatClaim): Uint8Array =>
@@ -32,9 +41,19 @@ export const writeSeatClaim = (claim: SeatClaim): Uint8Array =>
     .putBytes(claim.bootId)
     .putI32(claim.ticket)
     .putU16(claim.roomType)
-    .putU8(claim.sender).buffer;
+    .putU8(claim.sender)
+    .putI32(claim.resumes?.slot ?? -1)
+    .putI32(claim.resumes?.generation ?? 0)
+    .putU8(claim.resumes?.isFresh ? 1 : 0).buffer;
 
 export function readSeatClaim(userData: Uint8Array): SeatClaim {
   const cursor = new ByteCursor(userData);
-  return { bootId: cursor.bytes(BOOT_ID_BYTES), ticket: cursor.i32(), roomType: cursor.u16(), sender: cursor.u8() };
+  const claim = {
+    bootId: cursor.bytes(BOOT_ID_BYTES),
+    ticket: cursor.i32(),
+    roomType: cursor.u16(),
+    sender: cursor.u8(),
+  };
+  const resumes = { slot: cursor.i32(), generation: cursor.i32(), isFresh: cursor.u8() === 1 };
+  return { ...claim, resumes: resumes.slot < 0 ? undefined : resumes };
 }

@@ -1,7 +1,7 @@
 // A browser starts on the gateway's WebSocket, and uses a WebRTC data channel for as long as that is seen to work.
 // The gateway takes both as one address, so the connection does not notice a switch.
 import { PROBE_BYTES } from "../protocol/wire.ts";
-import type { ClientPlatform, DatagramChannel, DatagramRoute, Transport } from "./client-platform.ts";
+import type { ClientPlatform, DatagramChannel, DatagramRoute, Memory, Transport } from "./client-platform.ts";
 import { RelayChannel } from "./relay-channel.ts";
 import { webStandard } from "./web-standard.ts";
 
@@ -77,7 +77,25 @@ class BrowserChannel implements DatagramChannel {
 /** A browser may have no WebRTC, or forbid it. The game goes on all the same. */
 const stayOnWebSocket = (): void => {};
 
+/** Storage can be forbidden or full. The player is then new after a reload, and can still play. */
+function memoryIn(storage: () => Storage): Memory {
+  const attempt = <Result>(use: () => Result): Result | undefined => {
+    try {
+      return use();
+    } catch {
+      return undefined;
+    }
+  };
+  return {
+    get: (name) => attempt(() => storage().getItem(name)) ?? undefined,
+    set: (name, value) =>
+      attempt(() => (value === undefined ? storage().removeItem(name) : storage().setItem(name, value))),
+  };
+}
+
 export const clientPlatform: ClientPlatform = {
   ...webStandard,
+  tabMemory: memoryIn(() => sessionStorage),
+  lastingMemory: memoryIn(() => localStorage),
   openDatagrams: async (route, receive) => new BrowserChannel(route, receive),
 };

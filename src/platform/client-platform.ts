@@ -34,7 +34,17 @@ export interface DatagramChannel extends DatagramSink {
   close(): void;
 }
 
+export interface Memory {
+  get(name: string): string | undefined;
+  set(name: string, value: string | undefined): void;
+}
+
+export const NO_MEMORY: Memory = { get: () => undefined, set: () => {} };
+
 export interface ClientPlatform extends Scheduler {
+  /** What outlasts a reload of one tab, and what outlasts the browser. */
+  readonly tabMemory: Memory;
+  readonly lastingMemory: Memory;
   readonly cipher: Cipher;
   openLobby(url: URL, listener: LobbyListener): LobbyChannel;
   /** The bytes given to `receive` are valid only during the call. */

@@ -1,8 +1,10 @@
 // The part of a client's platform that is the same on every runtime.
-import type { ClientPlatform } from "./client-platform.ts";
+import { type ClientPlatform, NO_MEMORY } from "./client-platform.ts";
 import { createNobleCipher } from "./noble-cipher.ts";
 
 export const webStandard: Omit<ClientPlatform, "openDatagrams"> = {
+  tabMemory: NO_MEMORY,
+  lastingMemory: NO_MEMORY,
   cipher: createNobleCipher(),
   nowMs: () => performance.now(),
   random: Math.random,

@@ -5,7 +5,7 @@
 // | count  | the request's number, unless this is an event           |
 // | 32     | the tick, if the server sent it                         |
 // | ...    | the whole message; for a refusal, a code and a sentence |
-import type { BitReader } from "../runtime/bit-reader.ts";
+import { BitReader } from "../runtime/bit-reader.ts";
 import { BitWriter, type ReferenceFilter } from "../runtime/bit-writer.ts";
 import type { EntityHost } from "../runtime/entity.ts";
 import { Audience, type Codec, type EventType, type RequestType, type Schema } from "../runtime/schema.ts";
@@ -140,3 +140,14 @@ export class MessageScratch {
       this.writer = BitWriter.withCapacity(maxMessageBytes(codec));
   }
 }
+
+/** A message outside any room, as the lobby carries it. It can name no entity. */
+export function packMessage(codec: Codec | undefined, value: unknown): Uint8Array {
+  const scratch = new MessageScratch();
+  const length = scratch.encode(undefined, codec, value);
+  return scratch.writer.bytes.slice(0, length);
+}
+
+/** Undefined if the bytes are not valid. */
+export const unpackMessage = <Plain>(codec: Codec<Plain>, bytes: Uint8Array): Plain | undefined =>
+  new MessageScratch().decode(BitReader.overCopy(bytes), codec, { resolve: () => undefined });

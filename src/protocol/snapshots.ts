@@ -38,6 +38,7 @@ export const GOODBYE_REASONS = [
   "too-slow",
   "protocol-error",
   "refused",
+  "displaced",
 ] as const;
 export type GoodbyeReason = (typeof GOODBYE_REASONS)[number];
 
@@ -68,7 +69,7 @@ export class SnapshotHeader {
   frame = 0;
   /** Whether every entity in view that this snapshot leaves out is known to be up to date. */
   isComplete = false;
-  /** Whether the client now holds every entity in view, even if some are out of date. */
+  /** Whether the client now holds every entity that was in view when it joined, even if some are out of date. */
   hasEveryEntity = false;
   hasSeat = false;
   /** The client's avatar, as the two words of a reference. */

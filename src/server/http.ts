@@ -1,15 +1,19 @@
 // The HTTP port: health, the two WebSockets and the game's routes. And the admin port.
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import { readFileSync } from "node:fs";
 import type { Server, ServerWebSocket } from "bun";
 import { Hono } from "hono";
 import type { Registry } from "prom-client";
-import { Refusal } from "../game/refusal.ts";
-import { type LobbyHost, LobbySession, MAX_LOBBY_MESSAGE_BYTES } from "../lobby/lobby-session.ts";
+import { Refusal } from "../game/errors.ts";
+import type { LobbyHost } from "../lobby/lobby-host.ts";
+import { LobbySession, turnAway } from "../lobby/lobby-session.ts";
+import type { Origin } from "../lobby/sign-in.ts";
 import { LOBBY_PATH, RELAY_PATH } from "../protocol/wire.ts";
-import { bindError } from "./errors.ts";
+import { Door } from "./door.ts";
+import { bindError, StartError } from "./errors.ts";
 import type { Gateway } from "./gateway/gateway.ts";
 import type { Settings } from "./settings.ts";
 
-const SIGN_IN_TIMEOUT_MS = 20_000;
 const POLICY_VIOLATION = 1008;
 
 export interface Health {
@@ -19,13 +23,13 @@ export interface Health {
 }
 
 interface Conversation {
-  message(message: string | Uint8Array): void;
+  receive(message: string | Uint8Array): void;
   closed(): void;
 }
 
 interface Visit {
-  begin(socket: Socket): Conversation;
-  conversation?: Conversation;
+  begin(socket: Socket): Conversation | undefined;
+  conversation?: Conversation | undefined;
 }
 
 type Socket = ServerWebSocket<Visit>;
@@ -54,52 +58,69 @@ function createApp({ game, context, report }: LobbyHost, health: Health): Hono {
   return app;
 }
 
-function visitLobby(socket: Socket, session: LobbySession): Conversation {
-  const signInTimer = setTimeout(() => {
-    if (!session.isSignedIn) socket.close(POLICY_VIOLATION, "no hello was accepted");
-  }, SIGN_IN_TIMEOUT_MS);
-  return {
-    async message(message) {
-      if (typeof message === "string") socket.close(POLICY_VIOLATION, "the lobby takes binary messages");
-      else socket.send(await session.answer(message));
-    },
-    closed: () => clearTimeout(signInTimer),
-  };
+function tlsOf({ tlsCert, tlsKey }: Settings): { cert: string; key: string } | undefined {
+  if (!tlsCert || !tlsKey) return undefined;
+  try {
+    const [cert, key] = [tlsCert, tlsKey].map((path) => readFileSync(path, "utf8"));
+    if (!new X509Certificate(cert).checkPrivateKey(createPrivateKey(key)))
+      throw new Error("the key is not the certificate's");
+    return { cert, key };
+  } catch (error) {
+    throw new StartError(`cannot use ${tlsCert} and ${tlsKey} for TLS: ${(error as Error).message}`);
+  }
 }
 
-export function listenHttp(
-  { host, httpPort }: Settings,
-  lobby: LobbyHost,
-  gateway: Gateway,
-  health: Health,
-): HttpServer {
+export function listenHttp(settings: Settings, lobby: LobbyHost, gateway: Gateway, health: Health): HttpServer {
+  const { httpHost: host = settings.host, httpPort, allowedOrigins, publicUrl } = settings;
   const app = createApp(lobby, health);
+  const tls = tlsOf(settings);
+  const door = new Door({
+    ...settings,
+    allowedOrigins: publicUrl && allowedOrigins.length > 0 ? [...allowedOrigins, publicUrl] : allowedOrigins,
+  });
+
+  // A browser cannot read an HTTP refusal of a WebSocket, so the socket is opened to say why.
+  const converse = (socket: Socket, url: URL, origin: Origin): Conversation | undefined => {
+    const isLobby = url.pathname === LOBBY_PATH;
+    const leave = door.enter(origin.address, origin.headers.get("origin"));
+    if (leave instanceof Refusal)
+      return void (isLobby ? turnAway(socket, leave) : socket.close(POLICY_VIOLATION, leave.code));
+    const session = isLobby
+      ? new LobbySession(lobby, origin, socket)
+      : gateway.open(socket, origin.address, url.hostname.replace(/^\[|\]$/g, ""));
+    return {
+      receive: (message) => session.receive(message),
+      closed() {
+        leave();
+        session.closed();
+      },
+    };
+  };
   try {
     return Bun.serve<Visit>({
       hostname: host,
       port: httpPort,
       reusePort: false,
+      tls,
       fetch(request, server) {
-        const { pathname, hostname } = new URL(request.url);
-        if (pathname !== LOBBY_PATH && pathname !== RELAY_PATH) return app.fetch(request);
-        if (pathname === RELAY_PATH && gateway.isFull) return new Response("the server is full\n", { status: 503 });
-        const visitor = { headers: new Headers(request.headers), address: server.requestIP(request)?.address ?? "" };
-        const begin = (socket: Socket): Conversation =>
-          pathname === LOBBY_PATH
-            ? visitLobby(socket, new LobbySession(lobby, visitor))
-            : gateway.open(socket, visitor.address, hostname.replace(/^\[|\]$/g, ""));
-        return server.upgrade(request, { data: { begin } })
-          ? undefined
-          : new Response("this is a WebSocket\n", { status: 426 });
+        const url = new URL(request.url);
+        if (url.pathname !== LOBBY_PATH && url.pathname !== RELAY_PATH) return app.fetch(request);
+        if (url.pathname === RELAY_PATH && gateway.isFull) return new Response("the server is full\n", { status: 503 });
+        const headers = new Headers(request.headers);
+        const origin = { headers, address: door.addressOf(server.requestIP(request)?.address ?? "", headers) };
+        const data = { begin: (socket: Socket) => converse(socket, url, origin) };
+        return server.upgrade(request, { data }) ? undefined : new Response("this is a WebSocket\n", { status: 426 });
       },
       websocket: {
-        maxPayloadLength: MAX_LOBBY_MESSAGE_BYTES,
+        // Above the lobby's own limit, so that it can say why. Past this the socket just closes.
+        maxPayloadLength: 4 * Math.max(settings.lobbyMessageBytes, 16_384),
+        idleTimeout: 0,
         backpressureLimit: 2 ** 20,
         closeOnBackpressureLimit: true,
         open(socket) {
           socket.data.conversation = socket.data.begin(socket);
         },
-        message: (socket, message) => socket.data.conversation?.message(message),
+        message: (socket, message) => socket.data.conversation?.receive(message),
         close: (socket) => socket.data.conversation?.closed(),
       },
     });

@@ -1,17 +1,15 @@
 // A running server: its start, and its end.
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Remote } from "comlink";
 import { sharedClock } from "../../workers/clock.ts";
 import type { Game } from "../game/definition.ts";
-import { createLobbyHost } from "../lobby/lobby-host.ts";
-import type { LobbyHost } from "../lobby/lobby-session.ts";
+import { LobbyHost } from "../lobby/lobby-host.ts";
 import { runServiceCall } from "../lobby/services.ts";
-import { type PipelineConfig, roomSpecsOf } from "../pipeline/config.ts";
+import { DEFAULT_LIMITS, type Limits, type PipelineConfig, roomSpecsOf } from "../pipeline/config.ts";
 import { ReceiveCounter } from "../pipeline/counters.ts";
 import { createSecrets } from "../pipeline/seat-claim.ts";
-import type { TickStage } from "../pipeline/tick/tick-stage.ts";
 import { createNobleCipher } from "../platform/noble-cipher.ts";
+import { webStandard } from "../platform/web-standard.ts";
 import { readCounters } from "../shm/counters.ts";
 import { httpUrl, reachableAddress } from "./addresses.ts";
 import { writeEntryFiles } from "./entry-files.ts";
@@ -21,12 +19,13 @@ import { ADMIN_HOST, type HttpServer, listenAdmin, listenHttp } from "./http.ts"
 import { loadGame } from "./load-game.ts";
 import { logError, logWarning, startLogging } from "./log.ts";
 import { createMetrics } from "./metrics.ts";
+import { loadSecret } from "./secret.ts";
 import { type Settings, withDefaults } from "./settings.ts";
-import { allocateShared, Threads } from "./threads.ts";
+import { Shutdown } from "./shutdown.ts";
+import { StoreHost } from "./store-host.ts";
+import { allocateShared, Threads, within } from "./threads.ts";
 
-const POLL_MS = 20;
-/** After the rooms have closed, how long their last events, goodbyes and service calls get. */
-const FAREWELL_MS = 4000;
+const SAVE_PATIENCE_MS = 2000;
 
 export interface ServeOptions extends Partial<Settings> {
   /** The module whose default export is the game. It is a path because the tick worker loads it too. */
@@ -36,6 +35,7 @@ export interface ServeOptions extends Partial<Settings> {
 export interface Server {
   /** For `connect`, from this machine. */
   readonly url: string;
+  readonly publicUrl: string;
   readonly adminUrl: string;
   readonly udpPort: number;
   readonly webrtcPort: number;
@@ -46,6 +46,12 @@ export interface Server {
   stop(options?: { readonly drainSeconds?: number }): Promise<void>;
 }
 
+/** Workers are told no more than they need, and so no secret. */
+const limitsOf = (settings: Settings): Limits =>
+  Object.fromEntries(
+    Object.keys(DEFAULT_LIMITS).map((name) => [name, settings[name as keyof Limits]]),
+  ) as unknown as Limits;
+
 const randomBytes = (length: number): Uint8Array => crypto.getRandomValues(new Uint8Array(length));
 
 export async function serve({ game: location, ...given }: ServeOptions): Promise<Server> {
@@ -53,7 +59,7 @@ export async function serve({ game: location, ...given }: ServeOptions): Promise
   startLogging(settings.logLevel);
   const gamePath = location instanceof URL ? fileURLToPath(location) : resolve(location);
   const game = await loadGame(gamePath);
-  const config = { ...settings, rooms: roomSpecsOf(game), firstCounter: 0 };
+  const config = { ...limitsOf(settings), rooms: roomSpecsOf(game), firstCounter: 0 };
   return new ServerProcess(settings, new Threads(writeEntryFiles(gamePath, game), config)).start(game, config);
 }
 
@@ -61,15 +67,15 @@ class ServerProcess {
   readonly #settings: Settings;
   readonly #threads: Threads;
   readonly #listeners: HttpServer[] = [];
-  readonly #stopRequested = Promise.withResolvers<void>();
+  readonly #store: StoreHost;
   #gateway: Gateway | undefined;
-  #drainByMs = Number.POSITIVE_INFINITY;
   /** Service calls from rooms, such as the saves that leave hooks start. */
   #runningCalls = 0;
 
   constructor(settings: Settings, threads: Threads) {
     this.#settings = settings;
     this.#threads = threads;
+    this.#store = new StoreHost(resolve(settings.dataDir), threads.supervisor);
   }
 
   async start(game: Game, config: PipelineConfig): Promise<Server> {
@@ -86,6 +92,9 @@ class ServerProcess {
     const threads = this.#threads;
     const { supervisor } = threads;
     const secrets = createSecrets(randomBytes);
+    const shutdown = new Shutdown();
+    const dataDir = resolve(settings.dataDir);
+    await this.#store.check();
     const { port, isDirect } = await threads.startNetwork(settings, secrets);
     const tick = await threads.startRooms({
       callService: (name, args) => {
@@ -95,7 +104,7 @@ class ServerProcess {
       warn: logWarning,
       reportError: logError,
     });
-    const lobby: LobbyHost = createLobbyHost({
+    const lobby: LobbyHost = new LobbyHost({
       game,
       config,
       secrets,
@@ -104,14 +113,17 @@ class ServerProcess {
       cipher: createNobleCipher(),
       clock: sharedClock(performance.timeOrigin),
       endpoint: { address: settings.publicAddress ?? settings.host, port: settings.publicPort ?? port },
-      dataDir: resolve(settings.dataDir),
+      limits: settings,
+      auth: { ...settings, secret: settings.secret ?? loadSecret(dataDir) },
+      scheduler: webStandard,
+      store: this.#store.store,
+      dataDir,
       report: logError,
     });
     await game.services?.setup?.(lobby.context);
 
     const whyUnhealthy = (): string | undefined => supervisor.fault?.message;
-    const whyUnready = (): string | undefined =>
-      whyUnhealthy() ?? (Number.isFinite(this.#drainByMs) ? "shutting down" : undefined);
+    const whyUnready = (): string | undefined => whyUnhealthy() ?? (shutdown.isRequested ? "shutting down" : undefined);
     const webrtc = await WebRtcPort.reserve(settings);
     this.#gateway = new Gateway(threads.memory, config, webrtc);
     this.#listeners.push(listenHttp(settings, lobby, this.#gateway, { whyUnhealthy, whyUnready }));
@@ -119,35 +131,37 @@ class ServerProcess {
     supervisor.watchHeartbeats(settings.stallSeconds);
 
     const [http, admin] = this.#listeners;
+    const url = httpUrl(
+      reachableAddress(settings.httpHost ?? settings.host),
+      http.port as number,
+      settings.tlsCert ? "https" : "http",
+    );
+    const connections = (): number => readCounters(ReceiveCounter, threads.memory.receive.counters).connections;
+    const unsaved = (): number => this.#runningCalls + this.#store.pendingCalls;
     const stopped = supervisor
-      .guard(this.#stopRequested.promise.then(() => this.#drain(tick)))
+      .guard(shutdown.run({ tick, lobby, connections, unsaved }))
       .finally(() => this.#release());
     return {
-      url: httpUrl(reachableAddress(settings.host), http.port as number),
+      url,
+      publicUrl: settings.publicUrl ?? url,
       adminUrl: httpUrl(ADMIN_HOST, admin.port as number),
       udpPort: port,
       webrtcPort: webrtc.port,
       sendPath: isDirect ? "direct" : "portable",
       stopped,
       stop: ({ drainSeconds = settings.drainSeconds } = {}) => {
-        this.#drainByMs = Math.min(this.#drainByMs, performance.now() + drainSeconds * 1000);
-        this.#stopRequested.resolve();
+        shutdown.request(drainSeconds);
         return stopped;
       },
     };
   }
 
-  async #drain(tick: Remote<TickStage>): Promise<void> {
-    await tick.drain();
-    while ((await tick.roomCount) > 0 && performance.now() < this.#drainByMs) await Bun.sleep(POLL_MS);
-    await tick.closeRooms();
-    const endMs = performance.now() + FAREWELL_MS;
-    const connections = (): number => readCounters(ReceiveCounter, this.#threads.memory.receive.counters).connections;
-    const isBusy = async (): Promise<boolean> => (await tick.roomCount) + connections() + this.#runningCalls > 0;
-    while ((await isBusy()) && performance.now() < endMs) await Bun.sleep(POLL_MS);
-  }
-
   async #release(): Promise<void> {
+    // Even after a worker has failed, the saves that were asked for are made.
+    await within(
+      SAVE_PATIENCE_MS,
+      this.#store.close().catch((error) => logError("closing the store", error)),
+    );
     await this.#threads.stop();
     this.#gateway?.stop();
     for (const listener of this.#listeners) void listener.stop(true);

@@ -36,7 +36,7 @@ export class Supervisor {
   }
 
   /** With a doorbell, each call rings it: that worker looks for calls only when it wakes. */
-  spawn<Api>(name: string, path: string, heartbeat: () => number, doorbellMemory?: ArrayBufferLike): Remote<Api> {
+  spawn<Api>(name: string, path: string, heartbeat?: () => number, doorbellMemory?: ArrayBufferLike): Remote<Api> {
     const worker = new Worker(path);
     const { port1, port2 } = new MessageChannel();
     worker.addEventListener("error", ({ message }) => this.#fail(`the ${name} worker crashed: ${message}`));
@@ -44,7 +44,7 @@ export class Supervisor {
     worker.postMessage(port2, [port2]);
     this.#workers.push(worker);
     this.#ports.push(port1);
-    this.#watched.push({ name, heartbeat, lastBeat: 0, missedChecks: 0 });
+    if (heartbeat) this.#watched.push({ name, heartbeat, lastBeat: 0, missedChecks: 0 });
 
     const doorbell = doorbellMemory && new Doorbell(doorbellMemory);
     const port = port1 as unknown as Endpoint;

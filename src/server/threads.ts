@@ -96,7 +96,7 @@ export class Threads {
   }
 }
 
-async function within<Result>(timeoutMs: number, work: Promise<Result>): Promise<Result | undefined> {
+export async function within<Result>(timeoutMs: number, work: Promise<Result>): Promise<Result | undefined> {
   const timeout = Promise.withResolvers<undefined>();
   const timer = setTimeout(timeout.resolve, timeoutMs);
   return Promise.race([work, timeout.promise]).finally(() => clearTimeout(timer));

@@ -26,6 +26,7 @@ export interface BotRun {
   readonly link: LinkQuality;
   readonly transport: "auto" | "websocket";
   readonly credential: string;
+  readonly version: string | undefined;
 }
 
 export interface BotReport {
@@ -103,7 +104,7 @@ export class BotSwarm {
     try {
       const lobby = await Lobby.$connect(
         url,
-        { schema: roomType.schema, name: `Bot ${index + 1}`, credential },
+        { schema: roomType.schema, name: `Bot ${index + 1}`, credential, version: this.#run.version },
         clientPlatform,
       );
       room = await lobby
@@ -116,9 +117,7 @@ export class BotSwarm {
     this.#rooms.push(room);
     this.#players.push(bot(room, random));
     if (this.#rooms.length === 1) this.#playFrames(1000 / (room.tickRate || TURN_BASED_FRAMES_PER_SECOND));
-    this.#checkForever(room, random).catch(() => {
-      // The room has closed, which `play` counts.
-    });
+    void this.#keepChecking(room, random);
   }
 
   #playFrames(periodMs: number): void {
@@ -127,11 +126,13 @@ export class BotSwarm {
     }, periodMs);
   }
 
-  async #checkForever(room: ClientRoom, random: () => number): Promise<never> {
-    for (;;) {
+  async #keepChecking(room: ClientRoom, random: () => number): Promise<void> {
+    while (room.isOpen) {
       await Bun.sleep(STATE_CHECK_MS * (0.5 + random()));
-      if (!(await room.checkState())) this.#desyncs++;
-      this.#stateChecks++;
+      // A check that gets no answer counts as neither.
+      const isRight = await room.checkState().catch(() => undefined);
+      if (isRight === false) this.#desyncs++;
+      if (isRight !== undefined) this.#stateChecks++;
     }
   }
 

@@ -1,8 +1,7 @@
 // The production stages and lobby on one thread, in plain memory. Its owner supplies the clock and steps them.
 import type { Game } from "../game/definition.ts";
-import type { ServiceContext } from "../game/services.ts";
-import { createLobbyHost } from "../lobby/lobby-host.ts";
-import type { LobbyHost } from "../lobby/lobby-session.ts";
+import { DEFAULT_LOBBY_LIMITS, type LobbyLimits } from "../lobby/limits.ts";
+import { LobbyHost, type LobbySetup } from "../lobby/lobby-host.ts";
 import { type ReportError, runServiceCall } from "../lobby/services.ts";
 import { type Clock, DEFAULT_LIMITS, type PipelineConfig, roomSpecsOf, schemasOf } from "../pipeline/config.ts";
 import type { TickHost } from "../pipeline/control.ts";
@@ -14,13 +13,16 @@ import { TickStage } from "../pipeline/tick/tick-stage.ts";
 import type { Cipher } from "../protocol/netcode/cipher.ts";
 import type { Endpoint } from "../protocol/netcode/endpoints.ts";
 import type { DatagramSink } from "../protocol/wire.ts";
+import { StoreEngine } from "../storage/engine.ts";
+import { IN_MEMORY, openStoreFile } from "../storage/store-file.ts";
+import { TypedStore } from "../storage/typed-store.ts";
 
 /** From a range that is set aside for documentation. No datagram ever goes there. */
 const LOCAL_ENDPOINT: Endpoint = { address: "192.0.2.1", port: 7777 };
 
-export interface LocalSetup {
+export interface LocalSetup extends Pick<LobbySetup, "scheduler" | "awaitRoom"> {
   readonly game: Game;
-  readonly overrides: Partial<Omit<PipelineConfig, "rooms">>;
+  readonly overrides: Partial<Omit<PipelineConfig, "rooms"> & LobbyLimits>;
   readonly clock: Clock;
   readonly cipher: Cipher;
   readonly sink: DatagramSink;
@@ -28,8 +30,8 @@ export interface LocalSetup {
   readonly report: ReportError;
   random(): number;
   warn(message: string): void;
-  /** Runs a service that a room called. */
-  serve<Result>(work: (context: ServiceContext) => Promise<Result>): Promise<Result>;
+  /** Is given the work of each service that a room calls. */
+  hold<Result>(work: Promise<Result>): Promise<Result>;
 }
 
 export interface LocalPipeline {
@@ -42,7 +44,7 @@ export interface LocalPipeline {
 }
 
 export async function createLocalPipeline(setup: LocalSetup): Promise<LocalPipeline> {
-  const { game, clock, cipher, sink, random, report, dataDir } = setup;
+  const { game, clock, cipher, sink, random, report } = setup;
   const config = { ...DEFAULT_LIMITS, firstCounter: 0, ...setup.overrides, rooms: roomSpecsOf(game) };
   const allocate = (lengthBytes: number): ArrayBuffer => new ArrayBuffer(lengthBytes);
   const randomBytes = (length: number): Uint8Array => Uint8Array.from({ length }, () => random() * 256);
@@ -50,7 +52,7 @@ export async function createLocalPipeline(setup: LocalSetup): Promise<LocalPipel
   const secrets = createSecrets(randomBytes);
   const shared = { config, schemas: schemasOf(game), memory, clock, cipher, sink };
   const host: TickHost = {
-    callService: (name, args) => setup.serve((context) => runServiceCall(game, name, args, context, report)),
+    callService: (name, args) => setup.hold(runServiceCall(game, name, args, lobby.context, report)),
     warn: setup.warn,
     reportError: report,
     randomWord: () => (random() * 2 ** 32) | 0,
@@ -58,14 +60,16 @@ export async function createLocalPipeline(setup: LocalSetup): Promise<LocalPipel
   const tick = await TickStage.create({ game, config, memory, clock, host });
   const senders = memory.senders.map((_, index) => new SendStage({ ...shared, index }));
   const stages = { tick, senders, allocate };
-  const lobby = createLobbyHost({
-    ...shared,
-    game,
+  const engine = new StoreEngine(openStoreFile(IN_MEMORY));
+  const lobby: LobbyHost = new LobbyHost({
+    ...setup,
+    config,
     stages,
     secrets,
     randomBytes,
-    dataDir,
-    report,
+    limits: { ...DEFAULT_LOBBY_LIMITS, ...setup.overrides },
+    auth: { secret: randomBytes(32).toHex(), guests: true },
+    store: new TypedStore(async (method, ...args) => Reflect.apply(engine[method], engine, args)),
     endpoint: LOCAL_ENDPOINT,
   });
   return { config, memory, receive: new ReceiveStage({ ...shared, secrets }), tick, senders, lobby };

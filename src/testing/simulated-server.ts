@@ -1,9 +1,8 @@
 // A server and a network on simulated time. It does for the stages what the workers do in production.
 import type { Game } from "../game/definition.ts";
-import type { ServiceContext } from "../game/services.ts";
 import { LobbySession } from "../lobby/lobby-session.ts";
 import { SWEEP_MS } from "../pipeline/receive/receive-stage.ts";
-import type { ClientPlatform, LobbyChannel, LobbyListener } from "../platform/client-platform.ts";
+import { type ClientPlatform, type LobbyChannel, type LobbyListener, NO_MEMORY } from "../platform/client-platform.ts";
 import { createNobleCipher } from "../platform/noble-cipher.ts";
 import { EndpointMap } from "../protocol/netcode/endpoints.ts";
 import { Doorbell } from "../shm/doorbell.ts";
@@ -49,8 +48,6 @@ export class SimulatedServer {
   readonly pipeline: LocalPipeline;
   readonly tick: StageDriver;
   readonly senders: readonly StageDriver[];
-  /** As services get it. While one waits for a room, the clock runs. */
-  readonly context: ServiceContext;
   readonly #time: SimulatedTime;
   readonly #sockets: EndpointMap<(datagram: Uint8Array) => void>;
   readonly #clientCipher = createNobleCipher();
@@ -67,10 +64,16 @@ export class SimulatedServer {
       clock: time,
       cipher: createNobleCipher(),
       sink: { send },
-      serve: (work) => time.hold(work(server.context)),
+      scheduler: time,
+      hold: (work) => time.hold(work),
+      // While a service waits for a room, the clock must run.
+      awaitRoom(answer) {
+        time.busy--;
+        return answer.finally(() => time.busy++);
+      },
     });
-    const server: SimulatedServer = new SimulatedServer(pipeline, sockets, time);
-    await setup.game.services?.setup?.(server.context);
+    const server = new SimulatedServer(pipeline, sockets, time);
+    await setup.game.services?.setup?.(pipeline.lobby.context);
     return server;
   }
 
@@ -79,17 +82,10 @@ export class SimulatedServer {
     sockets: EndpointMap<(datagram: Uint8Array) => void>,
     time: SimulatedTime,
   ) {
-    const { memory, lobby } = pipeline;
+    const { memory } = pipeline;
     this.pipeline = pipeline;
     this.tick = new StageDriver(pipeline.tick, memory.tick.doorbell, time);
     this.senders = pipeline.senders.map((stage, index) => new StageDriver(stage, memory.senders[index].doorbell, time));
-    this.context = {
-      ...lobby.context,
-      tell: (...args) => {
-        time.busy--;
-        return lobby.context.tell(...args).finally(() => time.busy++);
-      },
-    };
     this.#time = time;
     this.#sockets = sockets;
     time.between = (): void => {
@@ -119,6 +115,8 @@ export class SimulatedServer {
       after: time.after,
       reportError: (error) => time.fail(error),
       random,
+      tabMemory: NO_MEMORY,
+      lastingMemory: NO_MEMORY,
       openLobby: (_url, listener) => this.#openLobby(address, listener),
       openDatagrams: async (_server, receive) => {
         const port = ++lastPort;
@@ -136,14 +134,13 @@ export class SimulatedServer {
   }
 
   #openLobby(address: string, listener: LobbyListener): LobbyChannel {
-    const session = new LobbySession(
-      { ...this.pipeline.lobby, context: this.context },
-      { headers: new Headers(), address },
-    );
-    listener.opened();
-    return {
-      send: (message) => void this.#time.hold(session.answer(message).then(listener.received)),
-      close: () => {},
+    const time = this.#time;
+    const socket = {
+      send: (message: Uint8Array) => time.after(0, () => listener.received(message)),
+      close: () => void time.after(0, listener.closed),
     };
+    const session = new LobbySession(this.pipeline.lobby, { headers: new Headers(), address }, socket);
+    listener.opened();
+    return { send: (message) => void time.hold(session.receive(message)), close: () => session.closed() };
   }
 }

@@ -1,24 +1,30 @@
 // The kit with which a game is tested: the real server and real clients, on a simulated network and clock.
 
+import type { JoinOptions } from "../client/entrance.ts";
 import { checkQuality, type LinkQuality } from "../client/link-model.ts";
-import { type JoinOptions, Lobby } from "../client/lobby.ts";
+import { type ConnectOptions, Lobby } from "../client/lobby.ts";
 import type { ClientRoom, InputOf } from "../client/room.ts";
 import type { Game, RoomTypes } from "../game/definition.ts";
 import type { Client, Room } from "../game/room.ts";
 import type { ServiceContext } from "../game/services.ts";
+import type { Store } from "../game/store.ts";
+import type { LobbyLimits } from "../lobby/limits.ts";
 import type { Limits } from "../pipeline/config.ts";
+import type { GameRoom } from "../pipeline/tick/game-room.ts";
 import { seededRandom } from "../runtime/random.ts";
 import type { Messages } from "../runtime/schema.ts";
 import { SimulatedServer } from "./simulated-server.ts";
 import { SimulatedTime } from "./simulated-time.ts";
 import { checkStep } from "./step-check.ts";
 
+const DRAIN_SECONDS = 30;
+
 export interface TestOptions {
   /** The same seed gives the same run: packet loss, room ids and `room.random`. The default is 1. */
   readonly seed?: number;
   /** For clients that are given none of their own. */
   readonly link?: LinkQuality;
-  readonly limits?: Partial<Limits>;
+  readonly limits?: Partial<Limits & LobbyLimits>;
   readonly dataDir?: string;
   /** Gets what the server would log as an error. Without this, such an error fails the test. */
   readonly onError?: (error: unknown, where: string) => void;
@@ -26,11 +32,16 @@ export interface TestOptions {
   readonly $start?: { readonly counter?: number; readonly timeMs?: number };
 }
 
-/** A client that predicts is given the world that the room's `setup` made. */
 export interface TestJoinOptions<Types extends Messages>
-  extends Pick<JoinOptions<Types, never>, "options" | "switches" | "predict" | "predictSpawns" | "restore"> {
+  extends Pick<
+    JoinOptions<Types, never>,
+    "options" | "spectate" | "switches" | "predict" | "predictSpawns" | "restore"
+  > {
+  /** For `predict`, as a real client must give it. */
+  readonly world?: unknown;
   readonly name?: string;
   readonly credential?: string;
+  readonly guestToken?: string;
   /** At most one of these three. */
   readonly key?: string;
   readonly roomId?: string;
@@ -69,6 +80,16 @@ export class TestGame<Rooms extends RoomTypes = RoomTypes> {
     return this.$time.nowMs();
   }
 
+  /** The game's store, which is in memory. */
+  get store(): Store {
+    return this.$server.pipeline.lobby.context.store;
+  }
+
+  /** A lobby, for groups, queues and the game's requests. Its calls need time to run: pass them to `until`. */
+  connect<Types extends Messages>(options: ConnectOptions<Types>): Promise<Lobby<Types>> {
+    return this.$time.drive(this.#signIn(options));
+  }
+
   /** Runs time until the client holds every entity in view. Rejects as a real join does. */
   async join<Name extends keyof Rooms & string>(
     roomType: Name,
@@ -96,7 +117,12 @@ export class TestGame<Rooms extends RoomTypes = RoomTypes> {
         .drive(Promise.race([goal, timeout.promise]))
         .finally(this.$time.after(timeoutMs, () => timeout.reject(overdue())));
     }
-    while (!goal()) {
+    const holds = (): boolean => {
+      const verdict = goal();
+      if (verdict instanceof Promise) throw new TypeError("until takes a synchronous condition, or a promise itself");
+      return Boolean(verdict);
+    };
+    while (!holds()) {
       if (this.nowMs >= endMs) throw overdue();
       await this.advance(5);
     }
@@ -114,14 +140,14 @@ export class TestGame<Rooms extends RoomTypes = RoomTypes> {
 
   /** The server's side of a client. */
   clientOf(client: Pick<TestClient, "id" | "playerId">): Client {
-    const seated = this.roomOf(client).clients.find(({ playerId }) => playerId === client.playerId);
+    const seated = (this.roomOf(client) as GameRoom).members.find(({ playerId }) => playerId === client.playerId);
     if (!seated) throw new Error(`${client.playerId} is not in room ${client.id}`);
     return seated;
   }
 
   /** Runs one of a room's commands, as a service would. */
   readonly tell: ServiceContext["tell"] = (...args) =>
-    this.$time.drive(this.$server.pipeline.lobby.context.tell(...args));
+    this.$time.drive(this.$server.pipeline.lobby.broker.tell(...args) as Promise<never>);
 
   /**
    * Joins a client, plays its avatar with random inputs, and throws if the room's `step` would not predict: if its
@@ -136,28 +162,36 @@ export class TestGame<Rooms extends RoomTypes = RoomTypes> {
 
   /** Does what the first Ctrl-C does: refuses joins, and asks every room to finish. */
   drain(): void {
-    this.$server.pipeline.tick.drain();
+    const { tick, lobby } = this.$server.pipeline;
+    lobby.drain(DRAIN_SECONDS);
+    tick.drain();
   }
 
   /** @internal Joins without running time. */
   async $connect(roomType: string, how: TestJoinOptions<Messages>): Promise<TestClient> {
     const { rooms } = this.$server.game;
     const { schema } = rooms[roomType] ?? Object.values(rooms)[0];
-    const lobby = await Lobby.$connect("http://simulated", { ...how, schema }, this.$server.newHost(this.#random));
-    const join = {
-      ...how,
-      world: this.$server.pipeline.tick.worldOf(roomType),
-      switches: { link: how.link ?? this.#link, ...how.switches },
-    };
-    const room = await (how.roomId !== undefined
-      ? lobby.joinById(how.roomId, join)
-      : lobby[how.create ? "create" : "join"](roomType, join));
+    const { name, credential, guestToken, roomId, create, link = this.#link, ...rest } = how;
+    const lobby = await this.#signIn({ schema, name, credential, guestToken });
+    const join = { ...rest, switches: { link, ...how.switches } } as JoinOptions<Messages>;
+    const room = await (roomId !== undefined
+      ? lobby.joinById(roomId, join)
+      : lobby[create ? "create" : "join"](roomType, join));
     return Object.defineProperty(this.#equip(room, lobby.playerId), "link", {
       get: () => room.switches.link,
       set: (link: LinkQuality) => {
         room.switches.link = link;
       },
     }) as TestClient;
+  }
+
+  #signIn<Types extends Messages>(options: ConnectOptions<Types>): Promise<Lobby<Types>> {
+    const server = this.$server;
+    return Lobby.$connect(
+      "http://simulated",
+      { version: server.game.version, ...options },
+      server.newHost(this.#random),
+    );
   }
 
   #equip(room: ClientRoom, playerId: string): Omit<TestClient, "link"> {

@@ -91,7 +91,7 @@ test("the step function gets the world, and the tick at which the server will ap
     (_unit, { serial }, { tick, world }) =>
       ticks[side].set(serial, tick + world.offset);
   const game = await start({ ...running, setup: () => ({ offset: 1000 }), step: recording(0) });
-  const client = await game.join("room", { link: { lagMs: 150 }, predict: recording(1) });
+  const client = await game.join("room", { link: { lagMs: 150 }, predict: recording(1), world: { offset: 1000 } });
   await draw(game, client, 6, { controls: (serial) => ({ serial }) });
   const lateOnes = (side) => range(60).map((index) => ticks[side].get(250 + index));
   expect(lateOnes(1)).toEqual(lateOnes(0));

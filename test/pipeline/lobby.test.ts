@@ -38,8 +38,8 @@ test("a client joins by id or by key, creates, and lists the rooms that have no 
   expect((await game.join("room", { key: "k" })).id).toBe(keyed.id);
   game.roomOf(open).locked = true;
   expect(await game.until((await connect(game)).list("room"))).toEqual([
-    { id: open.id, players: 1, maxPlayers: 3, locked: true },
-    { id: made.id, players: 2, maxPlayers: 3, locked: false },
+    { id: open.id, players: 1, maxPlayers: 3, spectators: 0, locked: true, metadata: {} },
+    { id: made.id, players: 2, maxPlayers: 3, spectators: 0, locked: false, metadata: {} },
   ]);
   expect(await codeOf(game.join("room", { roomId: open.id }))).toBe("room-locked");
   expect(await codeOf(game.join("room", { roomId: "nowhere" }))).toBe("room-not-found");
@@ -108,12 +108,13 @@ test("authenticate names the player, and what admit gives reaches onJoin", async
 test("bad lobby requests get a named refusal", async () => {
   const { lobby } = (await start({ options: Entry })).$server.pipeline;
   const conversation = async (...bodies) => {
-    const session = new LobbySession(lobby, { headers: new Headers(), address: "10.0.0.1" });
     let answer = null;
+    const socket = { send: (message) => (answer = fromBinary(LobbyAnswerSchema, message)), close() {} };
+    const session = new LobbySession(lobby, { headers: new Headers(), address: "10.0.0.1" }, socket);
     for (const body of bodies) {
       const message =
         body instanceof Uint8Array ? body : toBinary(LobbyRequestSchema, create(LobbyRequestSchema, { body }));
-      answer = fromBinary(LobbyAnswerSchema, await session.answer(message));
+      await session.receive(message);
     }
     return answer.body.value.code;
   };

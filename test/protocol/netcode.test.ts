@@ -103,7 +103,7 @@ describe.each([
 
   test("our server takes the reference client's request and response", () => {
     const connected = [];
-    const host = { isOurs: () => true, hasFreeSlot: () => true, connect: (token) => connected.push(token.clientId) };
+    const host = { isOurs: () => true, admits: () => true, connect: (token) => connected.push(token.clientId) };
     const server = new ServerHandshake(
       codec,
       { protocolId, privateKey, challengeKey: bytes(vectors.challengeToken.key) },

@@ -34,7 +34,7 @@ test.each([
   [["--config", "nowhere.toml"], "cannot read the config file nowhere.toml"],
   [["--config", toml("timeout-seconds = 0")], "must be a whole number from 1 to 3600, but is 0"],
   [["--config", toml('port = "80"')], 'must be a whole number from 0 to 65535, but is "80"'],
-  [["--config", toml("http_port = 80")], 'unknown setting "http_port". Write http-port'],
+  [["--config", toml("http_port = 80")], 'unknown setting "http_port". Did you mean http-port?'],
   [["--config", toml("\nport = ")], ".toml:2:"],
 ])("serve %j gives one clear line", (flags, message) => expectOneLine(serve(flags), message));
 

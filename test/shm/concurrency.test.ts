@@ -72,7 +72,7 @@ test("a row of the ack table is read whole or not at all", () => {
   const memory = new SharedArrayBuffer(ackTableBytes(1));
   const table = new AckTable(memory);
   startWriter({ job: "acks", memory });
-  const into = { acks: {} };
+  const into = { acks: {}, resumes: 0 };
   const seen = new Set();
   let mixed = 0;
   for (const endMs = Date.now() + 20_000; seen.size < 2000 && Date.now() < endMs; ) {

@@ -1,10 +1,19 @@
 // The real command line, in processes of its own, on free loopback ports.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const FREE_PORTS = ["--port", "0", "--http-port", "0", "--admin-port", "0"];
 export const EXAMPLES = "src/games/game.ts";
+
+export function temporaryFolder() {
+  const path = mkdtempSync(join(tmpdir(), "tickwire-"));
+  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
+  return path;
+}
 
 export function spawn(args, options = {}) {
   const child = Bun.spawn([process.execPath, ...args], { cwd: ROOT, stdout: "pipe", stderr: "pipe", ...options });
@@ -33,7 +42,7 @@ export async function started(child) {
 }
 
 export const startServer = (game, ...flags) =>
-  started(cli(["serve", "--game", game, "--json", ...FREE_PORTS, ...flags]));
+  started(cli(["serve", "--game", game, "--json", ...FREE_PORTS, "--data-dir", temporaryFolder(), ...flags]));
 
 export const startBots = (url, ...flags) =>
   cli(["bots", "--game", EXAMPLES, "--behaviours", "src/games/bots.ts", "--json", "--url", url, ...flags]);

@@ -9,12 +9,14 @@ import {
   CLOSE_REASONS,
   Close,
   type CloseReason,
+  Drop,
   GENERATION,
   Input,
   Join,
   Message,
   Open,
   putRun,
+  Resume,
   runWords,
   SLOT,
 } from "../records.ts";
@@ -45,17 +47,35 @@ export class Outlets {
   /** Send is told first: by the time tick names this connection to it, the record is there to be read. */
   opened(peer: Peer, sendKey: Uint8Array, ticket: number): void {
     const sender = this.#senders[peer.sender];
-    const at = begin(sender, Open.kind, Open.words, peer, 0);
-    sender.ring.bytes.set(sendKey, (at + Open.key) * 4);
-    sender.ring.words[at + Open.port] = peer.port;
-    const address = encodeText(peer.address);
-    putRun(sender.ring, at + Open.address, address, 0, Math.min(address.length, (Open.words - Open.address - 1) * 4));
+    describe(sender, begin(sender, Open.kind, Open.words, peer, 0), peer, sendKey);
     finish(sender, true);
 
     const joinAt = begin(this.#tick, Join.kind, Join.words, peer, 0);
     this.#tick.ring.words[joinAt + Join.ticket] = ticket;
     this.#tick.ring.words[joinAt + Join.sender] = peer.sender;
     finish(this.#tick, true);
+  }
+
+  canResume(peer: Peer): boolean {
+    return [this.#senders[peer.sender], this.#tick].every(
+      ({ ring }) => ring.reserve(Resume.words, this.#reservedWords) >= 0,
+    );
+  }
+
+  /** The caller has checked that there is room. */
+  resumed(peer: Peer, sendKey: Uint8Array, ticket: number, isFresh: boolean): void {
+    for (const outlet of [this.#senders[peer.sender], this.#tick]) {
+      const at = begin(outlet, Resume.kind, Resume.words, peer, this.#reservedWords);
+      if (outlet !== this.#tick) describe(outlet, at, peer, sendKey);
+      outlet.ring.words[at + Resume.ticket] = ticket;
+      outlet.ring.words[at + Resume.isFresh] = isFresh ? 1 : 0;
+      finish(outlet, true);
+    }
+  }
+
+  /** False if the ring is full. */
+  dropped(peer: Peer): boolean {
+    return begin(this.#tick, Drop.kind, Drop.words, peer, this.#reservedWords) >= 0 && finish(this.#tick, true);
   }
 
   closed(peer: Peer, reason: CloseReason): void {
@@ -100,6 +120,13 @@ function begin({ ring }: Outlet, kind: number, lengthWords: number, peer: Peer, 
   ring.words[at + SLOT] = peer.slot;
   ring.words[at + GENERATION] = peer.generation;
   return at;
+}
+
+function describe({ ring }: Outlet, at: number, peer: Peer, sendKey: Uint8Array): void {
+  const address = encodeText(peer.address);
+  ring.bytes.set(sendKey, (at + Open.key) * 4);
+  ring.words[at + Open.port] = peer.port;
+  putRun(ring, at + Open.address, address, 0, Math.min(address.length, (Open.words - Open.address - 1) * 4));
 }
 
 function finish({ ring, doorbell }: Outlet, wakes: boolean): true {

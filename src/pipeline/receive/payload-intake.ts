@@ -37,11 +37,11 @@ export class PayloadIntake {
     return true;
   }
 
-  /** A message that is over a rate limit, or finds the ring full, waits for a later call. So none is lost. */
-  passReliable(peer: Peer, nowMs: number): void {
+  /** A message that is over a rate limit, or finds the ring full, waits for a later call. The last call waives the general limit. */
+  passReliable(peer: Peer, nowMs: number, isLast = false): void {
     const stream = peer.link.reliable;
     for (let reader = stream.peek(); reader; reader = stream.peek()) {
-      const refusal = this.#pass(peer, reader, true, nowMs);
+      const refusal = this.#pass(peer, reader, true, nowMs, isLast);
       if (refusal === "messageRate" || refusal === "ringFull") return;
       if (refusal) this.#drop(refusal);
       stream.consume();
@@ -68,13 +68,13 @@ export class PayloadIntake {
     }
   }
 
-  #pass(peer: Peer, reader: BitReader, cameReliably: boolean, nowMs: number): DropReason | undefined {
+  #pass(peer: Peer, reader: BitReader, cameReliably: boolean, nowMs: number, isLast = false): DropReason | undefined {
     const start = reader.position >>> 3;
     const length = (reader.end >>> 3) - start;
     const type = this.#header.read(reader, peer.schema);
     if (!type || isReliable(type) !== cameReliably) return "messageNotAllowed";
     const typeLimit = peer.typeLimits[this.#header.typeId];
-    if (!peer.messageLimit.has(nowMs) || typeLimit?.has(nowMs) === false) return "messageRate";
+    if ((!isLast && !peer.messageLimit.has(nowMs)) || typeLimit?.has(nowMs) === false) return "messageRate";
     if (!this.#outlets.hasRoomForMessage(length)) return "ringFull";
     if (!this.#scratch.validate(reader, type)) return "messageInvalid";
     this.#outlets.message(peer, reader.bytes, start, length);

@@ -28,13 +28,14 @@ export class Peer implements Heard {
   readonly slot: number;
   readonly generation: number;
   readonly sender: number;
-  readonly address: string;
-  readonly port: number;
-  readonly key: Uint8Array;
+  address: string;
+  port: number;
+  key: Uint8Array;
   readonly schema: Schema;
+  readonly reconnectMs: number;
   readonly inputType: InputType | undefined;
   readonly isTurnBased: boolean;
-  readonly replays = new ReplayWindow();
+  replays = new ReplayWindow();
   readonly link: InboundLink;
   readonly acks: AckRecord;
   readonly packetLimit: TokenBucket;
@@ -43,6 +44,9 @@ export class Peer implements Heard {
   /** By message type, where the schema sets one. */
   readonly typeLimits: (TokenBucket | undefined)[];
   wantsChecksum = false;
+  resumes = 0;
+  /** The connection has timed out, and the slot waits for another. */
+  isDropped = false;
   lastInput = -1;
   heardAtMs: number;
 
@@ -55,6 +59,7 @@ export class Peer implements Heard {
     this.port = origin.port;
     this.key = origin.key;
     this.schema = schema;
+    this.reconnectMs = spec.reconnectMs;
     this.inputType = inputTypeOf(spec, schema);
     this.isTurnBased = spec.tickRate === 0;
     this.link = new InboundLink(Math.max(0, ...schema.channelTypes.filter(clientMaySend).map(maxMessageBytes)));
@@ -66,6 +71,11 @@ export class Peer implements Heard {
       ({ rateLimit }) => rateLimit && new TokenBucket(rateLimit.perSecond, rateLimit.burst),
     );
     this.heardAtMs = nowMs;
+  }
+
+  /** The link goes on where it was, under the new connection's key. */
+  moveTo({ address, port }: Endpoint, key: Uint8Array, nowMs: number): void {
+    Object.assign(this, { address, port, key, replays: new ReplayWindow(), isDropped: false, heardAtMs: nowMs });
   }
 
   /** Reads a little of all that a packet will need, so that the cache misses overlap and do not come in turn. */

@@ -20,7 +20,7 @@ import type { Clock, PipelineConfig } from "../config.ts";
 import { type DropReason, ReceiveCounter } from "../counters.ts";
 import type { PipelineMemory } from "../memory.ts";
 import { CLOSE_REASONS, Close, type CloseReason, GENERATION, SLOT } from "../records.ts";
-import { readSeatClaim, type Secrets } from "../seat-claim.ts";
+import { readSeatClaim, type SeatClaim, type Secrets } from "../seat-claim.ts";
 import { HandshakeLimiter } from "./handshake-limiter.ts";
 import { Outlets } from "./outlets.ts";
 import { PayloadIntake } from "./payload-intake.ts";
@@ -66,7 +66,7 @@ export class ReceiveStage {
     this.#codec = new PacketCodec(setup.cipher, PROTOCOL_ID);
     const host = {
       isOurs: (token: PrivateToken): boolean => sameBytes(readSeatClaim(token.userData).bootId, secrets.bootId),
-      hasFreeSlot: (): boolean => this.#freeSlots.length > 0 || this.#reclaimSlots(),
+      admits: (token: PrivateToken): boolean => this.#admits(readSeatClaim(token.userData)),
       connect: (token: PrivateToken, endpoint: Endpoint): void => this.#open(token, endpoint),
     };
     this.#handshake = new ServerHandshake(this.#codec, { ...secrets, protocolId: PROTOCOL_ID }, host, setup.sink);
@@ -96,9 +96,16 @@ export class ReceiveStage {
       this.#intake.passReliable(peer, nowMs);
       if (peer.link.reliable.isBroken) {
         this.#close(peer, "protocol-error");
-      } else if (nowMs - peer.heardAtMs >= config.timeoutSeconds * 1000) {
+      } else if (nowMs - peer.heardAtMs >= config.timeoutSeconds * 1000 + peer.reconnectMs) {
         this.#counters[ReceiveCounter.timeouts]++;
         this.#close(peer, "timeout");
+      } else if (
+        nowMs - peer.heardAtMs >= config.timeoutSeconds * 1000 &&
+        !peer.isDropped &&
+        this.#outlets.dropped(peer)
+      ) {
+        peer.isDropped = true;
+        this.#unmap(peer);
       }
     }
     this.#reclaimSlots();
@@ -138,33 +145,57 @@ export class ReceiveStage {
     return undefined;
   }
 
+  #admits({ resumes }: SeatClaim): boolean {
+    if (!resumes) return this.#freeSlots.length > 0 || this.#reclaimSlots();
+    const peer = this.#bySlot.get(resumes.slot);
+    return peer?.generation === resumes.generation && this.#outlets.canResume(peer);
+  }
+
   #open(token: PrivateToken, { address, port }: Endpoint): void {
     const { config, schemas, clock } = this.#setup;
-    const { ticket, roomType, sender } = readSeatClaim(token.userData);
-    const slot = this.#freeSlots.pop() as number;
+    const { ticket, roomType, sender, resumes } = readSeatClaim(token.userData);
+    const slot = resumes?.slot ?? (this.#freeSlots.pop() as number);
+    const earlier = this.#bySlot.get(slot);
     // Zero is what shared memory starts as, so it can be no connection's generation.
-    this.#generations[slot] = (this.#generations[slot] + 1) | 0 || 1;
-    const generation = this.#generations[slot];
-    const origin = { slot, generation, sender, address, port, key: token.clientToServerKey };
-    const peer = new Peer(
-      { ...origin, spec: config.rooms[roomType], schema: schemas[roomType] },
-      config,
-      clock.nowMs(),
-    );
+    if (!earlier) this.#generations[slot] = (this.#generations[slot] + 1) | 0 || 1;
+    else this.#unmap(earlier);
+
+    const key = token.clientToServerKey;
+    const origin = {
+      slot,
+      generation: this.#generations[slot],
+      sender,
+      address,
+      port,
+      key,
+      spec: config.rooms[roomType],
+      schema: schemas[roomType],
+    };
+    const peer = earlier && !resumes?.isFresh ? earlier : new Peer(origin, config, clock.nowMs());
+    peer.moveTo(origin, key, clock.nowMs());
+    peer.resumes = earlier ? (earlier.resumes + 1) | 0 : 0;
     this.#byEndpoint.set(address, port, peer);
     this.#bySlot.set(slot, peer);
     this.#counters[ReceiveCounter.connections] = this.#bySlot.size;
-    this.#outlets.opened(peer, token.serverToClientKey, ticket);
+    if (resumes) this.#outlets.resumed(peer, token.serverToClientKey, ticket, resumes.isFresh);
+    else this.#outlets.opened(peer, token.serverToClientKey, ticket);
+  }
+
+  /** A dropped peer's address may since have become another's. */
+  #unmap(peer: Peer): void {
+    if (this.#byEndpoint.get(peer.address, peer.port) === peer) this.#byEndpoint.delete(peer.address, peer.port);
   }
 
   /** A client also disconnects in answer to a goodbye, and then the server's reason is the true one. */
   #disconnect(peer: Peer): undefined {
     this.#readCloseRequests();
-    if (!this.#closing.has(peer)) this.#close(peer, "left");
+    if (this.#closing.has(peer)) return;
+    this.#intake.passReliable(peer, this.#setup.clock.nowMs(), true);
+    this.#close(peer, "left");
   }
 
   #close(peer: Peer, reason: CloseReason): void {
-    this.#byEndpoint.delete(peer.address, peer.port);
+    this.#unmap(peer);
     this.#bySlot.delete(peer.slot);
     this.#closing.add(peer);
     this.#counters[ReceiveCounter.connections] = this.#bySlot.size;

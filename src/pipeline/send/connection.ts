@@ -6,12 +6,15 @@ import { MAX_DATAGRAM_BYTES } from "../../protocol/wire.ts";
 import type { ReferenceFilter } from "../../runtime/bit-writer.ts";
 import type { Heard } from "../ack-table.ts";
 import { View } from "./view.ts";
-import { Viewer } from "./viewer.ts";
+import type { Viewer } from "./viewer.ts";
 import type { World } from "./world.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 /** What a new connection may send besides full snapshots, until it has shown that its link carries more. */
 const START_SPARE_BYTES_PER_SECOND = 32_000;
+
+const newLink = (nowMs: number): OutboundLink =>
+  new OutboundLink(new SendRate(START_SPARE_BYTES_PER_SECOND, START_SPARE_BYTES_PER_SECOND), nowMs);
 
 /** A connection's place in a room. */
 export class Seating implements ReferenceFilter {
@@ -22,13 +25,15 @@ export class Seating implements ReferenceFilter {
   scans: number | undefined;
   /** Snapshots in a row that had room for nothing but the avatar. */
   starvedSnapshots = 0;
+  /** Whether the last rationed snapshot left the avatar out. */
+  isAvatarWaiting = false;
   snapshotAtMs = -NEVER;
   wasComplete = false;
   checksumAtMs = -NEVER;
 
-  constructor(world: World, seat: number) {
+  constructor(world: World, viewer: Viewer) {
     this.world = world;
-    this.viewer = new Viewer(seat);
+    this.viewer = viewer;
     this.view = new View();
   }
 
@@ -50,11 +55,12 @@ export interface ConnectionOrigin {
 export class Connection implements Heard, AckListener {
   readonly slot: number;
   readonly generation: number;
-  readonly key: Uint8Array;
-  readonly address: string;
-  readonly port: number;
-  readonly acks = new AckRecord();
-  readonly link: OutboundLink;
+  key: Uint8Array;
+  address: string;
+  port: number;
+  acks = new AckRecord();
+  link: OutboundLink;
+  resumes = 0;
   /** The number of the next packet, and so its nonce. */
   sequence: number;
   wantsChecksum = false;
@@ -69,6 +75,8 @@ export class Connection implements Heard, AckListener {
   /** Once this is set, what is already queued is delivered until `flushUntilMs`, and then it is said. */
   goodbye: Goodbye | undefined;
   flushUntilMs = NEVER;
+  /** While the backlog shrinks, `flushUntilMs` moves on, as far as this. */
+  flushLimitMs = NEVER;
   goodbyesLeft = 0;
   goodbyeDueAtMs = -NEVER;
 
@@ -79,12 +87,29 @@ export class Connection implements Heard, AckListener {
     this.address = origin.address;
     this.port = origin.port;
     this.sequence = origin.firstSequence;
-    this.link = new OutboundLink(new SendRate(START_SPARE_BYTES_PER_SECOND, START_SPARE_BYTES_PER_SECOND), nowMs);
+    this.link = newLink(nowMs);
   }
 
-  seat(world: World, seat: number): void {
+  /** Goes on under a new key and address. For a client that has lost its memory, the link and the view start again. */
+  resume({ key, address, port }: ConnectionOrigin, isFresh: boolean, nowMs: number): void {
+    Object.assign(this, { key, address, port, isConfirmed: false, sentAtMs: -NEVER, unackedSinceMs: NEVER });
+    this.resumes = (this.resumes + 1) | 0;
+    if (isFresh) Object.assign(this, { acks: new AckRecord(), link: newLink(nowMs), wantsChecksum: false });
+    if (!this.seating) return;
+    const { world, viewer } = this.seating;
+    viewer.hasChanged ||= isFresh;
+    if (isFresh) this.seat(world, viewer);
+    else this.#startRate(world);
+  }
+
+  seat(world: World, viewer: Viewer): void {
+    this.seating = new Seating(world, viewer);
+    this.#startRate(world);
+  }
+
+  /** Nothing is known of a new path. */
+  #startRate(world: World): void {
     const { sendRate, maxBytesPerSecond } = world.layout.spec;
-    this.seating = new Seating(world, seat);
     this.link.rate = new SendRate(sendRate * MAX_DATAGRAM_BYTES + START_SPARE_BYTES_PER_SECOND, maxBytesPerSecond);
   }
 

@@ -70,15 +70,19 @@ export class Rationer {
     }
 
     header.recordCount = 0;
+    seating.isAvatarWaiting = false;
     for (let record = 0; record < staleCount; record++) {
       const slot = slots[record];
       if (this.#chosen.has(slot)) {
         slots[header.recordCount++] = slot;
         continue;
       }
-      if (view.states[slot] < SlotState.Held) header.hasEveryEntity = false;
-      if (indexInKey(view.keys[slot]) === viewer.avatarIndex) header.inputReport = NO_REPORT;
+      // Later arrivals do not count, or a busy room would never be ready.
+      if (view.states[slot] < SlotState.Held && view.watches[2 * slot + 1] === view.firstStamp)
+        header.hasEveryEntity = false;
+      if (indexInKey(view.keys[slot]) === viewer.avatarIndex) seating.isAvatarWaiting = true;
     }
+    if (seating.isAvatarWaiting) header.inputReport = NO_REPORT;
     header.isComplete = header.recordCount === staleCount;
     seating.starvedSnapshots = isStarving && !header.isComplete ? seating.starvedSnapshots + 1 : 0;
   }
@@ -98,10 +102,10 @@ export class Rationer {
 }
 
 /** An entity's priority grows with each snapshot that it waits: faster if it is important or near. */
-function accumulate({ world, viewer, view }: Seating, slot: number, allowance: Allowance): number {
+function accumulate({ world, viewer, view, isAvatarWaiting }: Seating, slot: number, allowance: Allowance): number {
   const index = indexInKey(view.keys[slot]);
   if (index === viewer.avatarIndex && view.states[slot] < SlotState.LeftView)
-    return allowance.relievesStarved ? 0 : FIRST;
+    return allowance.relievesStarved && !isAvatarWaiting ? 0 : FIRST;
   const isInFlight =
     allowance.nowMs - view.rationedAtMs[slot] < allowance.inFlightMs &&
     (view.states[slot] >= SlotState.LeftView ||

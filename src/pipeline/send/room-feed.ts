@@ -12,7 +12,7 @@ import { Attach, Detach, Event, EventFilter, Frame, Override, RoomClose, seatMas
 import type { Connection, Seating } from "./connection.ts";
 import type { Interest } from "./interest.ts";
 import { distanceSquared } from "./spatial-grid.ts";
-import { readPoint } from "./viewer.ts";
+import { readPoint, Viewer } from "./viewer.ts";
 import { World } from "./world.ts";
 
 /** What a feed needs of its stage. */
@@ -125,7 +125,7 @@ export class RoomFeed {
     switch (words[at]) {
       case Attach.kind: {
         const connection = this.#host.find(words[at + Attach.slot], words[at + Attach.generation]);
-        if (connection && !connection.goodbye) connection.seat(this.#world, words[at + Attach.seat]);
+        if (connection && !connection.goodbye) connection.seat(this.#world, new Viewer(words[at + Attach.seat]));
         this.#bySeat[words[at + Attach.seat]] = connection;
         break;
       }
@@ -158,7 +158,7 @@ export class RoomFeed {
     const { schema, spec } = this.#world.layout;
     const { scratch } = this.#host;
     const onlySeat = words[at + Event.seat];
-    const runAt = at + Event.rest + (onlySeat < 0 ? seatMaskWords(spec.maxPlayers) : 0);
+    const runAt = at + Event.rest + (onlySeat < 0 ? seatMaskWords(spec.maxSeats) : 0);
     const type = this.#header.read(reader.open((runAt + 1) * 4, words[runAt]), schema);
     if (!type) throw new Error("tick passed on a message that is not valid");
     // A body with references is encoded again for each client, without the entities that the client does not see.

@@ -16,13 +16,14 @@ import {
   GENERATION,
   Open,
   Refuse,
+  Resume,
   ROOM,
   RoomClose,
   RoomOpen,
   SLOT,
   takeText,
 } from "../records.ts";
-import { Connection } from "./connection.ts";
+import { Connection, type ConnectionOrigin } from "./connection.ts";
 import { Interest } from "./interest.ts";
 import { type FeedHost, RoomFeed, takeGoodbye } from "./room-feed.ts";
 import { Transmitter } from "./transmitter.ts";
@@ -108,6 +109,8 @@ export class SendStage implements FeedHost {
     this.#nowMs = this.#setup.clock.nowMs();
     this.#readFromReceive();
     this.#readFromTick();
+    // Again, since what tick has just said may be for a connection that resumed a moment before.
+    this.#readFromReceive();
     for (let i = 0; i < this.#readyCount; i++) {
       this.#readyFeeds[i]?.serve();
       this.#readyFeeds[i] = undefined;
@@ -157,7 +160,9 @@ export class SendStage implements FeedHost {
       const kind = ring.words[at];
       const connection = this.#connections[ring.words[at + SLOT]] as Connection;
       if (kind === Open.kind) {
-        this.#open(ring, at);
+        this.#open(this.#originAt(ring, at));
+      } else if (kind === Resume.kind) {
+        this.#resume(connection, this.#originAt(ring, at), ring.words[at + Resume.isFresh] === 1);
       } else if (kind === Close.kind) {
         this.#close(connection, ring.words[at + Close.reason]);
       } else {
@@ -168,19 +173,32 @@ export class SendStage implements FeedHost {
     }
   }
 
-  #open(ring: RingReader, at: number): void {
+  #originAt(ring: RingReader, at: number): ConnectionOrigin {
     const { words, bytes } = ring;
-    const slot = words[at + SLOT];
-    const origin = {
-      slot,
+    return {
+      slot: words[at + SLOT],
       generation: words[at + GENERATION],
       key: bytes.slice((at + Open.key) * 4, (at + Open.key) * 4 + KEY_BYTES),
       address: takeText(ring, at + Open.address),
       port: words[at + Open.port],
       firstSequence: this.#setup.config.firstCounter,
     };
-    this.#connections[slot] = new Connection(origin, this.#nowMs);
-    this.#schedule(slot, this.#nowMs);
+  }
+
+  #open(origin: ConnectionOrigin): void {
+    this.#connections[origin.slot] = new Connection(origin, this.#nowMs);
+    this.#schedule(origin.slot, this.#nowMs);
+  }
+
+  #resume(connection: Connection, origin: ConnectionOrigin, isFresh: boolean): void {
+    if (isFresh)
+      this.#transmitter.sendLastWords(
+        connection,
+        { reason: "displaced", message: "the seat was resumed elsewhere" },
+        this.#nowMs,
+      );
+    connection.resume(origin, isFresh, this.#nowMs);
+    this.#schedule(origin.slot, this.#nowMs);
   }
 
   #close(connection: Connection, reasonIndex: number): void {

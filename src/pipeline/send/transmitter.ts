@@ -25,7 +25,12 @@ const CONTINUE_UPDATE_MS = 20;
 const REPEAT_UPDATE_MS = 100;
 /** While the reliable window is full, how often to look for the acks that open it. */
 const ACK_POLL_MS = 10;
+/** A client in a real-time room takes a short silence for a lost connection, so one must not come from a slow tick. */
+const REAL_TIME_QUIET_MS = 150;
+const DROPPED_POLL_MS = 500;
+/** A goodbye waits for the last events until no progress has been made for the first of these, or at most the second. */
 const FLUSH_MS = 3000;
+const MAX_FLUSH_MS = 30_000;
 const GOODBYES = 10;
 const GOODBYE_INTERVAL_MS = 50;
 
@@ -61,6 +66,7 @@ export class Transmitter {
   /** Starts to end a connection. With `flushes`, what it has been promised so far is delivered first. */
   end(connection: Connection, goodbye: Goodbye, flushes: boolean, nowMs: number): void {
     connection.flushUntilMs = Math.min(connection.flushUntilMs, flushes ? nowMs + FLUSH_MS : nowMs);
+    connection.flushLimitMs = Math.min(connection.flushLimitMs, flushes ? nowMs + MAX_FLUSH_MS : nowMs);
     if (connection.goodbye) return;
     connection.goodbye = goodbye;
     // Tick has yet to hear of these, so the connection is closed at once and the goodbye repeated then.
@@ -83,19 +89,26 @@ export class Transmitter {
   serve(connection: Connection, hasNewFrame: boolean, nowMs: number): number {
     const { link, seating } = connection;
     if (this.#setup.ackTable.read(connection.slot, connection.generation, connection)) connection.isConfirmed = true;
+    const { backlogBytes } = link.reliable;
     if (link.update(connection.acks, nowMs, connection)) connection.unackedSinceMs = NEVER;
-    if (nowMs - connection.unackedSinceMs >= this.#timeoutMs)
+    const overdueMs = nowMs - connection.unackedSinceMs - this.#timeoutMs;
+    if (overdueMs >= 0 && overdueMs >= (seating?.world.layout.spec.reconnectMs ?? 0))
       this.end(connection, { reason: "timeout", message: "" }, false, nowMs);
 
     if (connection.goodbye) {
+      if (link.reliable.backlogBytes < backlogBytes && nowMs < connection.flushUntilMs) {
+        connection.flushUntilMs = Math.min(nowMs + FLUSH_MS, connection.flushLimitMs);
+      }
       const isFlushed = link.reliable.backlogBytes === 0 && !(seating && isBehind(seating));
       if (isFlushed || nowMs >= connection.flushUntilMs) return this.#sayGoodbye(connection, connection.goodbye, nowMs);
     }
+    // A client that has dropped is sent nothing while its seat waits.
+    if (overdueMs >= 0) return nowMs + DROPPED_POLL_MS;
     if (seating && (hasNewFrame || nowMs >= this.#repeatAtMs(connection, seating)))
       this.#sendSnapshot(connection, seating, nowMs);
     while (link.bulkDueAtMs(nowMs) <= nowMs) this.#sendMessages(connection, nowMs);
     if (nowMs >= connection.ackDueAtMs) this.#sendAck(connection, nowMs);
-    const quietMs = connection.isConfirmed ? this.#keepAliveMs : HANDSHAKE_RESEND_MS;
+    const quietMs = this.#quietMsOf(connection);
     if (nowMs >= connection.sentAtMs + quietMs) this.#sendKeepAlive(connection, nowMs);
 
     const isAwaitingAcks = connection.goodbye !== undefined || link.reliable.isWindowFull;
@@ -107,6 +120,13 @@ export class Transmitter {
       seating ? Math.max(this.#repeatAtMs(connection, seating), nowMs + 1) : NEVER,
       isAwaitingAcks ? nowMs + ACK_POLL_MS : NEVER,
     );
+  }
+
+  #quietMsOf({ isConfirmed, seating }: Connection): number {
+    if (!isConfirmed) return HANDSHAKE_RESEND_MS;
+    return seating?.world.layout.spec.tickRate === 0
+      ? this.#keepAliveMs
+      : Math.min(this.#keepAliveMs, REAL_TIME_QUIET_MS);
   }
 
   /** A running real-time room needs no repeats: its next frame does the job. */

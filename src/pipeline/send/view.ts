@@ -4,6 +4,7 @@
 // up to date moves on with every snapshot, so none grows old enough for that to mislead.
 import { historySlot, SENT_HISTORY } from "../../protocol/link/outbound-link.ts";
 import { expandUpTo } from "../../protocol/sequence.ts";
+import { MAX_VIEW_SLOTS } from "../../protocol/snapshots.ts";
 import { ALWAYS_STALE, indexInKey, NEVER_STALE } from "./change-log.ts";
 
 export const SlotState = { Free: 0, Unsent: 1, Entering: 2, Held: 3, LeftView: 4, Despawned: 5 } as const;
@@ -22,6 +23,8 @@ export class View {
   /** The newest frame of which the client has acked any snapshot, and a complete one. */
   ackedFrame = -1;
   ackedCompleteFrame = -1;
+  /** When the first entities were added. */
+  firstStamp: number | undefined = undefined;
 
   // By slot. These are replaced when the view grows.
   /**
@@ -46,7 +49,9 @@ export class View {
   add(key: number, generation: number, stamp: number): void {
     let slot = this.#firstFree;
     while (slot < this.slotCount && this.states[slot] !== SlotState.Free) slot++;
+    if (slot === MAX_VIEW_SLOTS) return;
     if (slot === this.keys.length) this.#grow();
+    this.firstStamp ??= stamp;
     this.#firstFree = slot + 1;
     this.slotCount = Math.max(this.slotCount, slot + 1);
     this.generations[slot] = generation;

@@ -100,10 +100,10 @@ export class World {
     this.changes = new ChangeLog(capacity);
     this.farVisible = new Int32Array(capacity);
     this.placed = new Int32Array(capacity);
-    this.firstOwned = new Int32Array(layout.spec.maxPlayers).fill(-1);
+    this.firstOwned = new Int32Array(layout.spec.maxSeats).fill(-1);
     this.nextOwned = new Int32Array(capacity);
     this.#versions = new Int32Array(capacity);
-    this.#disturbedSeats = new Int32Array(layout.spec.maxPlayers);
+    this.#disturbedSeats = new Int32Array(layout.spec.maxSeats);
     this.#grid = new SpatialGrid(capacity, this.radius * ENTER_RADIUS, layout.axes[2] ? 2 : 1);
     for (const { typeId, firstIndex, capacity: rows, firstWord, rowWords, isPositioned } of layout.tables) {
       for (let row = 0; row < rows; row++)

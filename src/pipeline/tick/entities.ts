@@ -3,6 +3,7 @@ import { wholeNumber } from "../../game/settings.ts";
 import { NO_ORIGIN } from "../../protocol/input-report.ts";
 import { NO_TEAM } from "../../protocol/snapshots.ts";
 import { type Entity, type EntityHost, indexOfId } from "../../runtime/entity.ts";
+import { checkKeys, nameOf } from "../../runtime/mistakes.ts";
 import type { EntityType } from "../../runtime/schema.ts";
 import {
   NO_ACCESS,
@@ -34,12 +35,12 @@ export class Entities implements EntityHost {
     this.tables = layout.tables.map((table) => new EntityTable(table, this));
     this.#byType = new Map(this.tables.map((table) => [table.layout.type, table]));
     this.#roomType = layout.spec.name;
-    this.#teams = new Uint8Array(layout.spec.maxPlayers).fill(NO_TEAM);
+    this.#teams = new Uint8Array(layout.spec.maxSeats).fill(NO_TEAM);
   }
 
   tableOf(type: EntityType): EntityTable {
     const table = this.#byType.get(type);
-    if (!table) throw new TypeError(`${type?.name} is not an entity type of the ${this.#roomType} room's schema`);
+    if (!table) throw new TypeError(`${nameOf(type)} is not an entity type of the ${this.#roomType} room's schema`);
     return table;
   }
 
@@ -136,7 +137,11 @@ export class Entities implements EntityHost {
 
 const rowOf = (entity: Entity, table: EntityTable): number => indexOfId(entity.$id) - table.layout.firstIndex;
 
-function checkOptions({ team, visibility, importance }: EntityOptions): void {
+const OPTION_NAMES = ["owner", "team", "visibility", "importance"];
+
+function checkOptions(options: EntityOptions): void {
+  const { team, visibility, importance } = options;
+  checkKeys("an entity's options", options, OPTION_NAMES);
   teamNumber(team);
   if (visibility !== undefined && !Object.hasOwn(VISIBILITIES, visibility)) {
     throw new RangeError(`visibility must be one of ${Object.keys(VISIBILITIES).join(", ")}, but is ${visibility}`);

@@ -6,6 +6,7 @@ import { atLeast } from "../../game/settings.ts";
 import { NO_VIEW } from "../../protocol/inputs.ts";
 import { type Goodbye, NO_TEAM } from "../../protocol/snapshots.ts";
 import { Entity } from "../../runtime/entity.ts";
+import { checkKeys } from "../../runtime/mistakes.ts";
 import type { EntityType } from "../../runtime/schema.ts";
 import { NO_OWNER, ownerIn, type RoomLayout, teamIn } from "../frames.ts";
 import { Entities } from "./entities.ts";
@@ -47,8 +48,17 @@ export class GameRoom implements Room, ClientHome {
   timeMs = 0;
   /** Replaced and never changed, so a hook may keep it or loop over it. */
   clients: readonly RoomClient[] = [];
+  spectators: readonly RoomClient[] = [];
+  /** Both of those. */
+  members: readonly RoomClient[] = [];
   data: unknown;
   locked = false;
+  isPrivate = false;
+  metadata: Room["metadata"] = {};
+  /** The player who created the room, if one did. */
+  creatorId: string | undefined;
+  /** The players whom its host has removed. */
+  readonly banned = new Set<string>();
 
   readonly entities: Entities;
   readonly outbox: RoomOutbox;
@@ -70,6 +80,17 @@ export class GameRoom implements Room, ClientHome {
     this.entities = new Entities(layout);
     this.outbox = origin.outbox;
     this.#origin = origin;
+  }
+
+  get host(): RoomClient | undefined {
+    if (this.creatorId === undefined) return undefined;
+    return this.clients.find(({ playerId }) => playerId === this.creatorId) ?? this.clients[0];
+  }
+
+  setMembers(members: readonly RoomClient[]): void {
+    this.members = members;
+    this.clients = members.filter((member) => !member.isSpectator);
+    this.spectators = members.filter((member) => member.isSpectator);
   }
 
   spawn<Handle extends Entity, Init>(type: EntityType<Handle, Init>, init?: Init, options?: EntityOptions): Handle {
@@ -118,12 +139,14 @@ export class GameRoom implements Room, ClientHome {
   broadcast<Init>(type: ServerEvent<Init>, event: Init, options: BroadcastOptions = NO_OPTIONS): void {
     const { outbox } = this;
     const { team, except, near, radius = this.#origin.kind.layout.spec.viewRadius } = options;
+    checkKeys("a broadcast's options", options, BROADCAST_OPTIONS);
+    if (except instanceof Entity) throw new TypeError("except takes a client, and not an entity");
     outbox.encodeEvent(type, event, this.tick);
     if (near instanceof Entity) this.entities.isAlive(near);
     // `{ near: client.avatar }` with no avatar must not turn into "everyone".
-    if (("team" in options && team === undefined) || ("near" in options && near === undefined)) return;
+    if (("team" in options && !Number.isInteger(team)) || ("near" in options && !near)) return;
     outbox.recipients.fill(0);
-    for (const client of this.clients) {
+    for (const client of this.members) {
       if (client === except || (team !== undefined && client.team !== team) || !client.canTakeEncoded()) continue;
       outbox.recipients[client.seat >>> 5] |= 1 << client.seat;
     }
@@ -161,4 +184,5 @@ export class GameRoom implements Room, ClientHome {
   }
 }
 
+const BROADCAST_OPTIONS = ["team", "except", "near", "radius"];
 const NO_OPTIONS: BroadcastOptions = {};

@@ -53,6 +53,14 @@ export class InputQueue {
     return hasRoom;
   }
 
+  /** For a client that numbers its inputs from the start again. */
+  restart(): void {
+    this.#count = 0;
+    this.#value = undefined;
+    this.#starvedTicks = this.#maxCredit;
+    this.view = NO_VIEW;
+  }
+
   /** The room gave up these ticks, through no fault of the client, whose inputs for them are waiting. */
   makeUpFor(ticks: number): void {
     this.#credit = Math.min(this.#credit + ticks, this.#maxCredit);

@@ -1,5 +1,6 @@
 import type { Client, LeaveReason, Point, ServerEvent } from "../../game/room.ts";
 import { NO_REPORT } from "../../protocol/input-report.ts";
+import { advance, type Stage } from "../../protocol/lifecycle.ts";
 import { type Goodbye, NO_TEAM } from "../../protocol/snapshots.ts";
 import { Entity, generationOfId, indexOfId } from "../../runtime/entity.ts";
 import type { SeatRequest } from "../control.ts";
@@ -7,6 +8,7 @@ import { SeatRow, ViewMode } from "../frames.ts";
 import { OverrideMode } from "../records.ts";
 import { type Entities, teamNumber } from "./entities.ts";
 import type { InputQueue } from "./input-queue.ts";
+import { ResumeKeys } from "./resume-keys.ts";
 import { type Addressee, putPoint, type RoomOutbox } from "./room-outbox.ts";
 
 /** What a client needs of its room. */
@@ -33,12 +35,14 @@ export class RoomClient implements Client, Addressee {
   readonly generation: number;
   readonly request: SeatRequest;
   readonly inputs: InputQueue | undefined;
-  hasLeft = false;
+  readonly isSpectator: boolean;
+  readonly resumeKeys: ResumeKeys;
   data: unknown;
   departure: Departure | undefined;
 
   readonly #home: ClientHome;
   readonly #overrides = new WeakMap<Entity, number>();
+  #stage: Stage = advance("seated", "associated");
   #avatar: Entity | undefined;
   #team = NO_TEAM;
   #viewpoint: Client["viewpoint"];
@@ -51,7 +55,25 @@ export class RoomClient implements Client, Addressee {
     this.generation = addressee.generation;
     this.request = request;
     this.inputs = inputs;
+    this.isSpectator = request.spectate;
+    this.resumeKeys = new ResumeKeys(request.resumeSecret);
     this.#home = home;
+  }
+
+  get hasLeft(): boolean {
+    return this.#stage === "left";
+  }
+
+  get isConnected(): boolean {
+    return this.#stage === "in-game";
+  }
+
+  get isDropped(): boolean {
+    return this.#stage === "dropped";
+  }
+
+  enter(stage: Stage): void {
+    this.#stage = advance(this.#stage, stage);
   }
 
   get avatar(): Entity | undefined {

@@ -1,9 +1,10 @@
 // The rooms that exist, and the seats that are promised in them. Only this thread gives out seats, so
 // however joins race, a room never goes over its cap.
-import { Refusal } from "../../game/refusal.ts";
+import { Refusal } from "../../game/errors.ts";
 import { type PipelineConfig, TOKEN_LIFETIME_SECONDS } from "../config.ts";
-import type { RoomSummary, SeatAnswer, SeatRequest } from "../control.ts";
-import type { RoomKind } from "./game-room.ts";
+import type { ResumeRequest, RoomSummary, SeatAnswer, SeatRequest } from "../control.ts";
+import type { Resumption } from "../seat-claim.ts";
+import type { GameRoom, RoomKind } from "./game-room.ts";
 import { RoomOutbox } from "./room-outbox.ts";
 import { type Lease, RoomPool } from "./room-pool.ts";
 import { RoomRunner, type RunnerContext } from "./room-runner.ts";
@@ -29,6 +30,28 @@ export interface Reservation {
 }
 
 const refused = (code: string, message: string): SeatAnswer => ({ kind: "refused", code, message });
+
+/** Other rooms are for those who know their id or key, so they are neither listed nor filled. */
+const isPublic = (room: GameRoom): boolean => room.key === undefined && !room.isPrivate;
+
+/** Whatever a game has put there, a list can be made. */
+const metadataOf = ({ metadata }: GameRoom): string =>
+  JSON.stringify(
+    Object.fromEntries(
+      Object.entries(metadata ?? {}).filter(([, value]) => ["string", "number", "boolean"].includes(typeof value)),
+    ),
+  );
+
+function whyNot({ room, seats }: RoomRunner, { player, spectate, team }: SeatRequest): SeatAnswer | undefined {
+  if (room.banned.has(player.id)) return refused("banned", "the room's host has removed this player");
+  // A lock keeps out neither spectators nor those for whom a match was made.
+  if (room.locked && !spectate && team === undefined) return refused("room-locked", "the room is locked");
+  if (seats.hasSpace(spectate)) return undefined;
+  return refused(
+    "room-full",
+    spectate ? "the room takes no more spectators" : `the room already has ${seats.players} players`,
+  );
+}
 
 export class RoomDirectory {
   /** Oldest first, which is also the order in which open rooms are filled. */
@@ -62,46 +85,59 @@ export class RoomDirectory {
     return this.entries.find(({ runner }) => runner.room.id === roomId)?.runner;
   }
 
-  /** Keyed rooms are for those who know the key, so they are neither listed nor filled. */
   list(roomType: number): RoomSummary[] {
     return this.#openRooms(roomType)
-      .filter(({ runner }) => runner.room.key === undefined)
+      .filter(({ runner }) => isPublic(runner.room))
       .map(({ runner: { room, seats, spec } }) => ({
         id: room.id,
-        players: seats.count,
+        players: seats.players,
         maxPlayers: spec.maxPlayers,
+        spectators: seats.spectators,
         locked: room.locked,
+        metadata: metadataOf(room),
       }));
   }
 
   reserve(request: SeatRequest): SeatAnswer {
     if (this.isDraining) return refused("shutting-down", "the server is shutting down");
-    const seated = this.entries.reduce((total, { runner }) => total + runner.seats.count, 0);
+    const seated = this.entries.reduce((total, { runner: { seats } }) => total + seats.players + seats.spectators, 0);
     if (seated >= this.#config.maxClients) return refused("server-full", `the server already has ${seated} players`);
 
-    const { roomId, key } = request;
-    const existing = this.#openRooms(request.roomType).find(({ runner: { room, seats } }) => {
-      if (roomId !== undefined) return room.id === roomId;
-      return room.key === key && (key !== undefined || (!request.create && !room.locked && !seats.isFull));
+    const { roomType, roomId, key, spectate } = request;
+    const existing = this.#openRooms(roomType).find(({ runner }) => {
+      if (roomId !== undefined) return runner.room.id === roomId;
+      if (key !== undefined) return runner.room.key === key;
+      return !request.create && isPublic(runner.room) && !whyNot(runner, request);
     });
-    if (!existing && roomId !== undefined) return refused("room-not-found", `there is no room ${roomId}`);
-    if (existing?.runner.room.locked) return refused("room-locked", "the room is locked");
-    if (existing?.runner.seats.isFull)
-      return refused("room-full", `the room already has ${existing.runner.seats.count} players`);
-    const entry = existing ?? this.#create(request);
+    if (!existing && (roomId !== undefined || spectate))
+      return refused("room-not-found", `there is no room ${roomId ?? "to watch"}`);
+    const entry = existing ? (whyNot(existing.runner, request) ?? existing) : this.#create(request);
     if ("kind" in entry) return entry;
 
-    const { runner, lease } = entry;
-    const seat = runner.seats.take();
-    const ticket = this.#nextTicket;
-    this.#nextTicket = (ticket + 1) | 0;
-    this.#reservations.set(ticket, {
+    const { runner } = entry;
+    const seat = runner.seats.take(spectate);
+    const answer = this.#answer(entry, seat, undefined);
+    this.#reservations.set(answer.claim.ticket, {
       runner,
       seat,
       request,
       expiresAtMs: this.#context.clock.nowMs() + RESERVATION_MS,
     });
-    return { kind: "seat", ticket, sender: lease.senders[seat % lease.senders.length], roomId: runner.room.id };
+    return answer;
+  }
+
+  /** A drain does not stop it: a match that is finishing needs its players. */
+  resume({ roomId, secrets, nextSecret, isFresh, fingerprint }: ResumeRequest): SeatAnswer {
+    const entry = this.entries.find(({ runner }) => runner.room.id === roomId);
+    const client = entry?.runner.room.members.find(
+      ({ resumeKeys, departure }) => !departure && resumeKeys.accepts(secrets),
+    );
+    if (!entry || !client) return refused("seat-expired", "the seat is no longer held");
+    if (fingerprint !== entry.runner.kind.definition.schema.fingerprint)
+      return refused("update-required", "the client's schema is not the room's");
+    const answer = this.#answer(entry, client.seat, { slot: client.slot, generation: client.generation, isFresh });
+    client.resumeKeys.offer(answer.claim.ticket, nextSecret);
+    return answer;
   }
 
   /** Gives a reservation once. */
@@ -124,20 +160,31 @@ export class RoomDirectory {
 
   remove(entry: RoomEntry): void {
     this.entries.splice(this.entries.indexOf(entry), 1);
-    this.pool.giveBack(entry.lease, entry.runner.spec.maxPlayers);
+    this.pool.giveBack(entry.lease, entry.runner.spec.maxSeats);
+  }
+
+  #answer(
+    { runner, lease }: RoomEntry,
+    seat: number,
+    resumes: Resumption | undefined,
+  ): Extract<SeatAnswer, { kind: "seat" }> {
+    const ticket = this.#nextTicket;
+    this.#nextTicket = (ticket + 1) | 0;
+    const claim = { ticket, roomType: runner.kind.index, sender: lease.senders[seat % lease.senders.length], resumes };
+    return { kind: "seat", claim, roomId: runner.room.id };
   }
 
   #openRooms(roomType: number): RoomEntry[] {
     return this.entries.filter(({ runner }) => runner.kind.index === roomType && !runner.room.farewell);
   }
 
-  #create({ roomType, key, options }: SeatRequest): RoomEntry | SeatAnswer {
+  #create({ roomType, key, options, create, isPrivate, team, player }: SeatRequest): RoomEntry | SeatAnswer {
     const context = this.#context;
     const kind = this.#kinds[roomType];
-    const { name, maxRooms, maxPlayers, tickRate, sendRate } = kind.layout.spec;
+    const { name, maxRooms, maxSeats, tickRate, sendRate } = kind.layout.spec;
     if (this.#openRooms(roomType).length >= maxRooms)
       return refused("room-full", `all ${maxRooms} ${name} rooms are in use`);
-    const lease = this.pool.lease(roomType, maxPlayers);
+    const lease = this.pool.lease(roomType, maxSeats);
     if (!lease) return { kind: "needs-memory" };
 
     const id = [0, 1].map(() => (context.host.randomWord() >>> 0).toString(36).padStart(7, "0")).join("");
@@ -147,12 +194,14 @@ export class RoomDirectory {
       { id, key, kind, outbox, frames: kind.layout.framesIn(lease.memory.buffer) },
       context,
     );
+    runner.room.isPrivate = isPrivate;
+    if (create && team === undefined) runner.room.creatorId = player.id;
     try {
       runner.create(options);
     } catch (error) {
       runner.isClosed = true;
       outbox.close({ reason: "room-closed", message: "" });
-      this.pool.giveBack(lease, maxPlayers);
+      this.pool.giveBack(lease, maxSeats);
       if (error instanceof Refusal) return refused(error.code, error.message);
       runner.guard.caught(error, "onCreate", undefined);
       return refused("internal", "the room failed to start");

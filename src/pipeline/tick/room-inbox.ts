@@ -1,6 +1,6 @@
 // Holds a room's events and requests until its tick, and hands each to its hook.
 import type { LateReply, RoomDefinition } from "../../game/definition.ts";
-import { Refusal } from "../../game/refusal.ts";
+import { Refusal } from "../../game/errors.ts";
 import { MessageHeader, type MessageScratch } from "../../protocol/messages.ts";
 import { RecordQueue } from "../../protocol/record-queue.ts";
 import type { RingReader } from "../../shm/ring.ts";
@@ -88,6 +88,10 @@ export class RoomInbox {
     const { typeId, requestId } = this.#header;
     const { name, run } = this.#hooks[typeId];
     const reply = type.kind === "request" ? new Reply(this.#room, client, { type, typeId, requestId }) : undefined;
+    if (client.isSpectator) {
+      reply?.refuse("spectator", "a spectator only watches");
+      return;
+    }
     if (!run) {
       reply?.refuse("unhandled", `the room has no ${name} hook`);
       return;

@@ -3,6 +3,7 @@ import type { Point } from "../../game/room.ts";
 import { isReliable, MessageHeader, MessageKind, type MessageScratch } from "../../protocol/messages.ts";
 import type { Goodbye } from "../../protocol/snapshots.ts";
 import { Entity, generationOfId, indexOfId } from "../../runtime/entity.ts";
+import { nameOf } from "../../runtime/mistakes.ts";
 import { floatToWord } from "../../runtime/numbers.ts";
 import type { EventType, RequestType } from "../../runtime/schema.ts";
 import type { RoomLayout } from "../frames.ts";
@@ -20,6 +21,9 @@ import {
   seatMaskWords,
 } from "../records.ts";
 import type { SendQueue } from "./send-queue.ts";
+
+/** With more than this waiting for a send worker, the rooms that caused it lose the clients that they send more to. */
+const MAX_SPILL_BYTES = 256 * 2 ** 20;
 
 export interface Addressee {
   readonly seat: number;
@@ -42,6 +46,9 @@ export class RoomOutbox {
   readonly #scratch: MessageScratch;
   readonly #header = new MessageHeader("server");
   #encodedBytes = 0;
+  /** Of this room's events, since its first queue was last empty. */
+  #spilledBytes = 0;
+  #countedAt = 0;
 
   /** Seats are dealt out over `queues` in turn. */
   constructor(
@@ -51,7 +58,7 @@ export class RoomOutbox {
     queues: readonly SendQueue[],
     scratch: MessageScratch,
   ) {
-    this.recipients = new Int32Array(seatMaskWords(layout.spec.maxPlayers));
+    this.recipients = new Int32Array(seatMaskWords(layout.spec.maxSeats));
     this.#layout = layout;
     this.#memoryId = memoryId;
     this.#queues = queues;
@@ -63,7 +70,7 @@ export class RoomOutbox {
   }
 
   isOverfull(seat: number): boolean {
-    return this.#queueOf(seat).isOverfull;
+    return this.#isOverfull(this.#queueOf(seat));
   }
 
   attach({ seat, slot, generation }: Addressee): void {
@@ -108,7 +115,7 @@ export class RoomOutbox {
   encodeEvent(type: EventType, event: unknown, tick: number): void {
     const typeId = this.#layout.schema.channelTypes.indexOf(type);
     if (typeId < 0 || type.kind !== "event") {
-      throw new TypeError(`${type?.name} is not an event of the ${this.#layout.spec.name} room's schema`);
+      throw new TypeError(`${nameOf(type)} is not an event of the ${this.#layout.spec.name} room's schema`);
     }
     if (type.sender === "client")
       throw new TypeError(`only clients send ${type.name}. Give it SENDER_BOTH in the schema`);
@@ -142,7 +149,7 @@ export class RoomOutbox {
 
   broadcast(near: Entity | Point | undefined, radius: number): void {
     for (const queue of this.#queues) {
-      if (queue.isOverfull) continue;
+      if (this.#isOverfull(queue)) continue;
       const at = this.#pushEvent(queue, -1, this.recipients.length);
       const { words } = queue.records;
       words.set(this.recipients, at + Event.rest);
@@ -158,7 +165,14 @@ export class RoomOutbox {
     }
   }
 
+  #isOverfull(queue: SendQueue): boolean {
+    return queue.records.usedBytes > MAX_SPILL_BYTES && this.#spilledBytes > MAX_SPILL_BYTES / 8;
+  }
+
   #pushEvent(queue: SendQueue, seat: number, maskWords: number): number {
+    if (this.#countedAt !== this.#queues[0].emptyings) this.#spilledBytes = 0;
+    this.#countedAt = this.#queues[0].emptyings;
+    this.#spilledBytes += this.#encodedBytes;
     const at = queue.push(Event.kind, this.#memoryId, Event.rest + maskWords + runWords(this.#encodedBytes));
     queue.records.words[at + Event.seat] = seat;
     queue.records.words[at + Event.filter] = EventFilter.None;

@@ -9,7 +9,7 @@ export interface Lease {
 }
 
 /** A room this large is split over all send workers. Each of them then repeats the work that its clients share. */
-const SPLIT_ABOVE_PLAYERS = 256;
+const SPLIT_ABOVE_SEATS = 256;
 
 /** Rooms' shared memory is reused, because a dropped SharedArrayBuffer is freed only long afterwards. */
 export class RoomPool {
@@ -26,7 +26,7 @@ export class RoomPool {
   }
 
   /** Undefined if every memory of this type is in use, or still being read. */
-  lease(roomType: number, maxPlayers: number): Lease | undefined {
+  lease(roomType: number, maxSeats: number): Lease | undefined {
     const index = this.#idle.findIndex(({ memory, generation, senders }) => {
       const releases = releasesIn(memory.buffer);
       return memory.roomType === roomType && senders.every((sender) => Atomics.load(releases, sender) === generation);
@@ -34,13 +34,13 @@ export class RoomPool {
     if (index < 0) return undefined;
     const [{ memory, generation }] = this.#idle.splice(index, 1);
     const loads = this.#loads;
-    const senders = maxPlayers > SPLIT_ABOVE_PLAYERS ? [...loads.keys()] : [loads.indexOf(Math.min(...loads))];
-    if (senders.length === 1) loads[senders[0]] += maxPlayers;
+    const senders = maxSeats > SPLIT_ABOVE_SEATS ? [...loads.keys()] : [loads.indexOf(Math.min(...loads))];
+    if (senders.length === 1) loads[senders[0]] += maxSeats;
     return { memory, generation: (generation + 1) | 0 || 1, senders };
   }
 
-  giveBack(lease: Lease, maxPlayers: number): void {
-    if (lease.senders.length === 1) this.#loads[lease.senders[0]] -= maxPlayers;
+  giveBack(lease: Lease, maxSeats: number): void {
+    if (lease.senders.length === 1) this.#loads[lease.senders[0]] -= maxSeats;
     this.#idle.push(lease);
   }
 }

@@ -1,6 +1,6 @@
 // Runs one room: its tick, in the promised order, and its end.
 import type { RoomDefinition } from "../../game/definition.ts";
-import { Refusal } from "../../game/refusal.ts";
+import { Refusal } from "../../game/errors.ts";
 import type { ServiceAnswer, ServiceCall } from "../../game/services.ts";
 import type { MessageScratch } from "../../protocol/messages.ts";
 import { NO_TEAM, tickOfFrame } from "../../protocol/snapshots.ts";
@@ -78,7 +78,7 @@ export class RoomRunner {
       rewinder: this.#rewinder,
       call: (...args) => this.#call(...args),
     });
-    this.seats = new SeatMap(this.spec.maxPlayers);
+    this.seats = new SeatMap(this.spec.maxPlayers, this.spec.maxSeats);
     this.guard = new HookGuard(this.room, kind.definition, host, context.counters);
     this.inbox = new RoomInbox(this.room, kind.definition, this.guard, context.scratch);
     this.#context = context;
@@ -106,7 +106,7 @@ export class RoomRunner {
 
   /** The client joins on the next tick. Its inputs and events can be queued at once. */
   arrive(request: SeatRequest, addressee: Addressee): RoomClient {
-    const { input } = this.#definition;
+    const input = request.spectate ? undefined : this.#definition.input;
     const client = new RoomClient(this.room, request, addressee, input && new InputQueue(input, this.spec.tickRate));
     this.#arrivals.push(client);
     return client;
@@ -116,6 +116,23 @@ export class RoomRunner {
   post(task: () => void): void {
     this.#tasks.push(task);
     this.#context.wake();
+  }
+
+  dropped(client: RoomClient): void {
+    this.post(() => this.#drop(client));
+  }
+
+  /** A quick resume can come before the server has missed the client. The game still hears of a drop first. */
+  resumed(client: RoomClient, ticket: number, isFresh: boolean): void {
+    client.resumeKeys.connected(ticket);
+    if (isFresh) client.inputs?.restart();
+    this.post(() => {
+      this.#drop(client);
+      if (!client.isDropped) return;
+      client.enter("in-game");
+      if (!client.isSpectator)
+        this.guard.run("onReconnect", client, () => this.#definition.onReconnect?.(this.room, client, { isFresh }));
+    });
   }
 
   drain(): void {
@@ -155,11 +172,11 @@ export class RoomRunner {
     this.#publish();
     for (const client of this.#arrivals) room.outbox.attach(client);
     for (const client of this.#arrivals) room.outbox.detach(client.seat, farewell);
-    for (const client of room.clients) {
+    for (const client of room.members) {
       const { reason, goodbye } = client.departure ?? { reason: toLeaveReason(farewell.reason), goodbye: undefined };
       this.#remove(client, reason, goodbye);
     }
-    for (const client of this.#arrivals) client.hasLeft = true;
+    for (const client of this.#arrivals) client.enter("left");
     this.guard.run("onDispose", undefined, () => this.#definition.onDispose?.(room));
     room.outbox.close(farewell);
     this.isClosed = true;
@@ -172,9 +189,9 @@ export class RoomRunner {
     for (const client of arrivals) this.#join(client);
     if (room.hasDepartures) {
       // A client's last events came before its goodbye, so they are heard before it leaves.
-      if (room.clients.some((client) => client.departure && !client.departure.goodbye)) this.inbox.deliver();
+      if (room.members.some((client) => client.departure && !client.departure.goodbye)) this.inbox.deliver();
       room.hasDepartures = false;
-      for (const client of room.clients)
+      for (const client of room.members)
         if (client.departure) this.#remove(client, client.departure.reason, client.departure.goodbye);
     }
     this.#endPhase(TickCounter.joinsMs);
@@ -182,26 +199,36 @@ export class RoomRunner {
 
   #join(client: RoomClient): void {
     const { room } = this;
-    const { options, admission } = client.request;
-    room.clients = [...room.clients, client];
+    const { options, admission, team } = client.request;
+    const hook = client.isSpectator ? "onSpectate" : "onJoin";
+    client.enter("in-game");
+    room.setMembers([...room.members, client]);
     room.bySeat[client.seat] = client;
     room.outbox.attach(client);
+    client.team = team;
+    if (client.isSpectator) client.viewpoint = "everywhere";
     if (client.departure) room.noteDeparture();
     try {
       client.data = synchronous("clientData", this.#definition.clientData?.());
-      synchronous("onJoin", this.#definition.onJoin?.(room, client, { options, admission }));
+      synchronous(hook, this.#definition[hook]?.(room, client, { options, admission }));
     } catch (error) {
       const isRefusal = error instanceof Refusal;
       const refusal = isRefusal ? error : new Refusal("internal", "the room failed to seat the player");
       this.#unseat(client, { reason: "refused", code: refusal.code, message: refusal.message });
-      if (!isRefusal) this.guard.caught(error, "onJoin", client);
+      if (!isRefusal) this.guard.caught(error, hook, client);
     }
+  }
+
+  #drop(client: RoomClient): void {
+    if (!client.isConnected) return;
+    client.enter("dropped");
+    if (!client.isSpectator) this.guard.run("onDrop", client, () => this.#definition.onDrop?.(this.room, client));
   }
 
   #remove(client: RoomClient, reason: Departure["reason"], goodbye: Departure["goodbye"]): void {
     const { room } = this;
-    room.clients = room.clients.filter((other) => other !== client);
-    this.guard.run("onLeave", client, () => this.#definition.onLeave?.(room, client, reason));
+    room.setMembers(room.members.filter((other) => other !== client));
+    if (!client.isSpectator) this.guard.run("onLeave", client, () => this.#definition.onLeave?.(room, client, reason));
     this.#unseat(client, goodbye);
   }
 
@@ -209,8 +236,8 @@ export class RoomRunner {
     const { room } = this;
     const { avatar } = client;
     if (avatar && room.ownerOf(avatar) === client) room.despawn(avatar);
-    client.hasLeft = true;
-    room.clients = room.clients.filter((other) => other !== client);
+    client.enter("left");
+    room.setMembers(room.members.filter((other) => other !== client));
     room.bySeat[client.seat] = undefined;
     room.entities.updateSeat(client.seat, NO_TEAM, true);
     if (goodbye) room.outbox.detach(client.seat, goodbye);
@@ -240,7 +267,7 @@ export class RoomRunner {
     const frame = this.#frame++;
     const at = frames.begin(frame);
     for (const table of room.entities.tables) table.publish(frames.words, at, frames.startOf(frame - 1));
-    for (const client of room.clients) client.publish(frames.words, at + this.kind.layout.seatAt(client.seat));
+    for (const client of room.members) client.publish(frames.words, at + this.kind.layout.seatAt(client.seat));
     frames.publish(frame);
     this.#rewinder.newestFrame = frame;
     room.outbox.frame(frame);

@@ -1,26 +1,29 @@
-/** Which of a room's seats are taken, by a client or by a reservation. */
+/** Which of a room's seats are taken, by a client or by a reservation. Spectators' come after players'. */
 export class SeatMap {
-  count = 0;
+  players = 0;
+  spectators = 0;
+  readonly #maxPlayers: number;
   readonly #taken: Uint8Array;
 
-  constructor(maxPlayers: number) {
-    this.#taken = new Uint8Array(maxPlayers);
+  constructor(maxPlayers: number, maxSeats: number) {
+    this.#maxPlayers = maxPlayers;
+    this.#taken = new Uint8Array(maxSeats);
   }
 
-  get isFull(): boolean {
-    return this.count === this.#taken.length;
+  hasSpace(forSpectator: boolean): boolean {
+    return forSpectator ? this.spectators < this.#taken.length - this.#maxPlayers : this.players < this.#maxPlayers;
   }
 
   /** The lowest free seat. The caller has checked that there is one. */
-  take(): number {
-    const seat = this.#taken.indexOf(0);
+  take(forSpectator: boolean): number {
+    const seat = this.#taken.indexOf(0, forSpectator ? this.#maxPlayers : 0);
     this.#taken[seat] = 1;
-    this.count++;
+    this[forSpectator ? "spectators" : "players"]++;
     return seat;
   }
 
   release(seat: number): void {
     this.#taken[seat] = 0;
-    this.count--;
+    this[seat < this.#maxPlayers ? "players" : "spectators"]--;
   }
 }

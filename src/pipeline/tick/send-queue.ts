@@ -7,22 +7,17 @@ import { RingWriter } from "../../shm/ring.ts";
 import type { SenderMemory } from "../memory.ts";
 import { putRun, runWords } from "../records.ts";
 
-/** Past this, the recipients of further reliable events are disconnected. */
-const MAX_SPILL_BYTES = 64 * 2 ** 20;
-
 /** Tick's way to one send worker. Records wait here for `flush`, and for longer while the ring is full. */
 export class SendQueue {
   readonly records = new RecordQueue();
+  /** The times that a flush has left nothing waiting. */
+  emptyings = 0;
   readonly #ring: RingWriter;
   readonly #doorbell: Doorbell;
 
   constructor(memory: SenderMemory) {
     this.#ring = new RingWriter(memory.fromTick);
     this.#doorbell = new Doorbell(memory.doorbell);
-  }
-
-  get isOverfull(): boolean {
-    return this.records.usedBytes > MAX_SPILL_BYTES;
   }
 
   /** Starts a record with its first two words, and gives its index in `records.words`. */
@@ -55,6 +50,7 @@ export class SendQueue {
       records.release();
     }
     this.#doorbell.ring();
+    if (records.usedBytes === 0) this.emptyings++;
     return records.usedBytes === 0;
   }
 }

@@ -6,7 +6,9 @@ import { RingReader } from "../../shm/ring.ts";
 import type { Clock, PipelineConfig } from "../config.ts";
 import {
   faultOf,
+  type ManageRequest,
   type Outcome,
+  type ResumeRequest,
   type RoomSummary,
   type SeatAnswer,
   type SeatRequest,
@@ -15,11 +17,24 @@ import {
 import { TickCounter } from "../counters.ts";
 import { RoomLayout, type RoomMemory } from "../frames.ts";
 import type { PipelineMemory } from "../memory.ts";
-import { CLOSE_REASONS, Close, GENERATION, Input, Join, Message, Refuse, SLOT, toLeaveReason } from "../records.ts";
+import {
+  CLOSE_REASONS,
+  Close,
+  Drop,
+  GENERATION,
+  Input,
+  Join,
+  Message,
+  Refuse,
+  Resume,
+  SLOT,
+  toLeaveReason,
+} from "../records.ts";
 import type { RoomKind } from "./game-room.ts";
 import { synchronous } from "./hook-guard.ts";
 import type { RoomClient } from "./room-client.ts";
 import { RoomDirectory, type RoomEntry } from "./room-directory.ts";
+import { manageRoom } from "./room-hosting.ts";
 import type { RoomRunner } from "./room-runner.ts";
 import { SendQueue } from "./send-queue.ts";
 import type { TickClock } from "./tick-clock.ts";
@@ -38,7 +53,6 @@ export interface TickSetup {
 }
 
 export class TickStage {
-  readonly #kinds: readonly RoomKind[];
   readonly #clock: Clock;
   readonly #host: TickHost;
   readonly #counters: Float64Array;
@@ -66,7 +80,6 @@ export class TickStage {
   }
 
   private constructor({ game, config, memory, clock, host }: TickSetup, kinds: readonly RoomKind[]) {
-    this.#kinds = kinds;
     this.#clock = clock;
     this.#host = host;
     this.#counters = new Float64Array(memory.tick.counters);
@@ -121,6 +134,14 @@ export class TickStage {
     return this.#directory.reserve(request);
   }
 
+  resume(request: ResumeRequest): SeatAnswer {
+    return this.#directory.resume(request);
+  }
+
+  manage(request: ManageRequest): Outcome {
+    return manageRoom(this.#directory.find(request.roomId), request);
+  }
+
   listRooms(roomType: number): RoomSummary[] {
     return this.#directory.list(roomType);
   }
@@ -173,11 +194,6 @@ export class TickStage {
     return this.#directory.find(roomId)?.room;
   }
 
-  /** For tests whose clients predict. */
-  worldOf(roomType: string): unknown {
-    return this.#kinds.find(({ layout }) => layout.spec.name === roomType)?.world;
-  }
-
   /** Gives a turn-based room a turn, so that changes made from outside its hooks are published. */
   nudge(roomId: string): void {
     this.#directory.find(roomId)?.post(() => {});
@@ -219,7 +235,7 @@ export class TickStage {
   /** Gives the time at which the room would be closed, if it stays as it is. */
   #closeIfEmpty(entry: RoomEntry, nowMs: number): number {
     const { runner } = entry;
-    const isEmpty = runner.seats.count === 0;
+    const isEmpty = runner.seats.players === 0;
     entry.emptySinceMs = isEmpty ? Math.min(entry.emptySinceMs, nowMs) : Number.POSITIVE_INFINITY;
     const expiresAtMs = entry.emptySinceMs + (this.#directory.isDraining ? 0 : runner.spec.emptyTimeoutMs);
     if (nowMs >= expiresAtMs && !runner.isClosed) runner.close();
@@ -247,6 +263,9 @@ export class TickStage {
         Atomics.store(this.#released, slot, words[at + GENERATION]);
       } else if (seated && !seated.client.hasLeft) {
         if (kind === Message.kind) seated.runner.inbox.add(ring, at, seated.client.seat);
+        else if (kind === Drop.kind) seated.runner.dropped(seated.client);
+        else if (kind === Resume.kind)
+          seated.runner.resumed(seated.client, words[at + Resume.ticket], words[at + Resume.isFresh] === 1);
         else if (!seated.client.inputs?.push(words, at + Input.values)) this.#counters[TickCounter.inputsDropped]++;
       }
       ring.release();

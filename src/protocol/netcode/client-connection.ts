@@ -19,6 +19,7 @@ export class ClientConnection {
   state: ConnectionState = "requesting";
   /** The number of the next packet. */
   sequence: number;
+  heardAtMs: number;
   readonly #token: ConnectToken;
   readonly #codec: PacketCodec;
   readonly #sink: DatagramSink;
@@ -27,7 +28,6 @@ export class ClientConnection {
   readonly #expiresAtMs: number;
   #endpointIndex = 0;
   #challenge: Uint8Array | undefined;
-  #heardAtMs: number;
   #sentAtMs = Number.NEGATIVE_INFINITY;
 
   constructor(token: ConnectToken, codec: PacketCodec, sink: DatagramSink, nowMs: number, firstSequence = 0) {
@@ -37,7 +37,7 @@ export class ClientConnection {
     this.#sink = sink;
     this.#timeoutMs = token.timeoutSeconds < 0 ? Number.POSITIVE_INFINITY : token.timeoutSeconds * 1000;
     this.#expiresAtMs = nowMs + (token.expiresAtSeconds - token.createdAtSeconds) * 1000;
-    this.#heardAtMs = nowMs;
+    this.heardAtMs = nowMs;
   }
 
   get server(): Endpoint {
@@ -56,7 +56,7 @@ export class ClientConnection {
     if (!this.#expects(type) || (isNumbered && this.#replays.hasSeen(packetSequence(datagram)))) return false;
     if (!this.#codec.open(datagram, this.#token.serverToClientKey)) return false;
     if (isNumbered) this.#replays.add(packetSequence(datagram));
-    this.#heardAtMs = nowMs;
+    this.heardAtMs = nowMs;
 
     if (type === PacketType.Denied) this.#tryNextServer("denied", nowMs);
     else if (type === PacketType.Disconnect) this.state = "disconnected";
@@ -71,7 +71,7 @@ export class ClientConnection {
 
   /** Sends what is due, and gives the time of the next call. */
   poll(nowMs: number): number {
-    if (nowMs - this.#heardAtMs >= this.#timeoutMs) {
+    if (nowMs - this.heardAtMs >= this.#timeoutMs) {
       if (this.#isShakingHands) this.#tryNextServer("unanswered", nowMs);
       else if (this.state === "connected") this.state = "timed-out";
     }
@@ -121,7 +121,7 @@ export class ClientConnection {
     const isLast = this.#endpointIndex === this.#token.endpoints.length - 1;
     this.state = isLast ? failure : "requesting";
     if (!isLast) this.#endpointIndex++;
-    this.#heardAtMs = nowMs;
+    this.heardAtMs = nowMs;
   }
 
   #send(datagram: Uint8Array, nowMs: number): void {

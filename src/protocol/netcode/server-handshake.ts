@@ -25,7 +25,8 @@ export type Refusal =
 export interface HandshakeHost {
   /** Whether the token names this very process. */
   isOurs(token: PrivateToken): boolean;
-  hasFreeSlot(): boolean;
+  /** Whether there is a place for this connection now. */
+  admits(token: PrivateToken): boolean;
   connect(token: PrivateToken, endpoint: Endpoint): void;
 }
 
@@ -77,7 +78,7 @@ export class ServerHandshake {
     const use = known && !isFallback ? known : { address, port, expiresAtSeconds: request.expiresAtSeconds, token };
     if (!use.token || use.address !== address || use.port !== port) return "tokenReused";
     this.#uses.set(token.clientId, use);
-    if (!this.#host.hasFreeSlot()) return this.#deny(token, use);
+    if (!this.#host.admits(token)) return this.#deny(token, use);
 
     this.#challenged.set(address, port, use);
     const body = writeChallengeBody(this.#codec.cipher, this.#keys.challengeKey, BigInt(this.#sequence), token);
@@ -94,7 +95,7 @@ export class ServerHandshake {
     const body = this.#codec.reader.bytes.subarray(0, CHALLENGE_BODY_BYTES);
     if (openChallengeBody(this.#codec.cipher, this.#keys.challengeKey, body)?.clientId !== token.clientId)
       return "forged";
-    if (!this.#host.hasFreeSlot()) return this.#deny(token, use);
+    if (!this.#host.admits(token)) return this.#deny(token, use);
 
     use.token = undefined;
     this.#challenged.delete(address, port);

@@ -41,7 +41,7 @@ export class Gateway {
     socket: RelaySocket,
     clientAddress: string,
     lobbyHost: string,
-  ): { message: Relay["fromSocket"]; closed(): void } {
+  ): { receive: Relay["fromSocket"]; closed(): void } {
     const id = this.#nextId;
     const address = relayedAddress(clientAddress);
     const forward = (datagram: Uint8Array): void => this.#forward(datagram, id, address);
@@ -55,7 +55,7 @@ export class Gateway {
     this.#nextId = (id + 1) % 2 ** 31;
     this.#relays.set(id, relay);
     return {
-      message: (message) => relay.fromSocket(message),
+      receive: (message) => relay.fromSocket(message),
       closed: () => {
         if (this.#relays.delete(id)) relay.close();
       },

@@ -11,3 +11,15 @@ export class Refusal extends Error {
     this.code = code;
   }
 }
+
+export type StoreErrorCode = "conflict" | "disk-full" | "failed";
+
+export class StoreError extends Error {
+  override readonly name = "StoreError";
+  readonly code: StoreErrorCode;
+
+  constructor(code: StoreErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}

@@ -1,0 +1,27 @@
+/** A client that retries asks for several tokens before one connects. */
+const MAX_OFFERS = 8;
+
+/** The secret that resumes one seat. Each use replaces it, but only once the new connection exists. */
+export class ResumeKeys {
+  #current: string;
+  /** By ticket. */
+  readonly #offers = new Map<number, string>();
+
+  constructor(secret: string) {
+    this.#current = secret;
+  }
+
+  accepts(secrets: readonly string[]): boolean {
+    return secrets.includes(this.#current);
+  }
+
+  offer(ticket: number, secret: string): void {
+    this.#offers.set(ticket, secret);
+    if (this.#offers.size > MAX_OFFERS) this.#offers.delete(this.#offers.keys().next().value as number);
+  }
+
+  connected(ticket: number): void {
+    this.#current = this.#offers.get(ticket) ?? this.#current;
+    this.#offers.delete(ticket);
+  }
+}

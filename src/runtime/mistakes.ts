@@ -1,0 +1,11 @@
+/** For an error about something that should have been a message type. */
+export const nameOf = (type: { readonly name: string } | undefined): string =>
+  type?.name ?? `${JSON.stringify(type)} (pass the imported type itself)`;
+
+/** Bun checks no types, so a misspelt option would otherwise be ignored. */
+export function checkKeys(what: string, value: object, known: readonly string[]): void {
+  for (const key in value) {
+    if (!known.includes(key))
+      throw new TypeError(`${what} has no "${key}". It takes: ${known.join(", ") || "nothing"}`);
+  }
+}
