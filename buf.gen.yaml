@@ -8,3 +8,7 @@ plugins:
     out: gen
     strategy: all
     opt: [target=ts, import_extension=ts, erasable_syntax=true]
+  - local: ["bun", "scripts/lobby-wire-plugin.ts"]
+    out: gen
+    strategy: all
+    opt: [target=ts]

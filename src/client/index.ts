@@ -4,6 +4,7 @@ import type { Messages } from "../runtime/schema.ts";
 import { type ConnectOptions, Lobby } from "./lobby.ts";
 
 export type { Transport } from "../platform/client-platform.ts";
+export type { Messages } from "../runtime/schema.ts";
 export type { JoinOptions } from "./entrance.ts";
 export { type ErrorCode, TickwireError } from "./errors.ts";
 export type { Group, Member } from "./group.ts";

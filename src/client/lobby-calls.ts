@@ -1,6 +1,8 @@
 // Requests and answers over the lobby's WebSocket.
-import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
-import { type Failure, type LobbyAnswer, LobbyAnswerSchema, LobbyRequestSchema } from "../../gen/tickwire/lobby_pb.ts";
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { BinaryWriter } from "@bufbuild/protobuf/wire";
+import type { Failure, LobbyAnswer, LobbyRequestSchema } from "../../gen/tickwire/lobby_pb.ts";
+import { readLobbyAnswer, writeLobbyRequest } from "../../gen/tickwire/lobby_wire.ts";
 import type { ClientPlatform, LobbyChannel } from "../platform/client-platform.ts";
 import { LOBBY_PATH } from "../protocol/wire.ts";
 import { TickwireError } from "./errors.ts";
@@ -107,14 +109,14 @@ export class LobbyCalls {
   }
 
   #send(id: number, body: Request): void {
-    const message = toBinary(LobbyRequestSchema, create(LobbyRequestSchema, { id, body }));
+    const message = writeLobbyRequest(new BinaryWriter(), { id, body }).finish();
     this.#opened.promise.then(() => this.#failure ?? this.#channel.send(message));
   }
 
   #receive(message: Uint8Array): void {
     let answer: LobbyAnswer;
     try {
-      answer = fromBinary(LobbyAnswerSchema, message);
+      answer = readLobbyAnswer(message);
     } catch {
       this.#fail("unreachable", `what answers at ${this.url.host} is not a Tickwire lobby`);
       return;

@@ -113,7 +113,7 @@ export function defineRequest<Request, Reply>(
 }
 
 export function defineGame<Rooms extends RoomTypes>(game: Game<Rooms>): Game<Rooms> {
-  checkKeys("defineGame", game, ["rooms", "services", "version"]);
+  checkKeys("defineGame", game, ["rooms", "services", "pages", "version"]);
   checkKeys("services", game.services ?? {}, ["setup", "authenticate", "calls", "requests", "routes"]);
   const rooms = Object.entries(game.rooms ?? {});
   if (rooms.length === 0) throw new TypeError("defineGame needs at least one room type in rooms");
@@ -122,5 +122,9 @@ export function defineGame<Rooms extends RoomTypes>(game: Game<Rooms>): Game<Roo
   const route = Object.keys(game.services?.routes ?? {}).find((key) => !/^[A-Z]+ \/\S*$/.test(key));
   if (route !== undefined)
     throw new TypeError(`the route "${route}" must be a method and a path, such as "GET /scores"`);
+  for (const [path, source] of Object.entries(game.pages ?? {})) {
+    if (!/^\/[^\s?#]*$/.test(path) || typeof source !== "string")
+      throw new TypeError(`the page "${path}" must be a URL path and a file, such as "/": "./page/index.html"`);
+  }
   return game;
 }

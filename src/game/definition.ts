@@ -174,6 +174,11 @@ export interface Game<Rooms extends RoomTypes = RoomTypes> {
   /** By the name that clients join. */
   readonly rooms: Rooms;
   readonly services?: Services;
+  /**
+   * What the HTTP port serves, by URL path. Each is a path from the game's module: an HTML file, which is bundled
+   * with the scripts and styles that it names, or any other file or a folder, which is served as it is.
+   */
+  readonly pages?: Readonly<Record<string, string>>;
   /** If it is set, a client must give the same one to `connect`. */
   readonly version?: string;
 }

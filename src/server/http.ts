@@ -13,6 +13,8 @@ import { Door } from "./door.ts";
 import { bindError, StartError } from "./errors.ts";
 import type { Gateway } from "./gateway/gateway.ts";
 import type { Settings } from "./settings.ts";
+import type { Site } from "./site.ts";
+import { siteHandler } from "./site-handler.ts";
 
 const POLICY_VIOLATION = 1008;
 
@@ -36,7 +38,7 @@ type Socket = ServerWebSocket<Visit>;
 
 export type HttpServer = Pick<Server<unknown>, "port" | "stop">;
 
-function createApp({ game, context, report }: LobbyHost, health: Health): Hono {
+function createApp({ game, context, report }: LobbyHost, health: Health, loadSite: () => Promise<Site>): Hono {
   const app = new Hono();
   const verdict = (fault: string | undefined): Response =>
     new Response(`${fault ?? "ok"}\n`, { status: fault ? 503 : 200 });
@@ -55,6 +57,8 @@ function createApp({ game, context, report }: LobbyHost, health: Health): Hono {
       }
     });
   }
+  const fromSite = siteHandler(loadSite, report);
+  app.get("*", async (visit) => (await fromSite(visit.req.raw)) ?? visit.notFound());
   return app;
 }
 
@@ -70,9 +74,15 @@ function tlsOf({ tlsCert, tlsKey }: Settings): { cert: string; key: string } | u
   }
 }
 
-export function listenHttp(settings: Settings, lobby: LobbyHost, gateway: Gateway, health: Health): HttpServer {
+export function listenHttp(
+  settings: Settings,
+  lobby: LobbyHost,
+  gateway: Gateway,
+  health: Health,
+  loadSite: () => Promise<Site>,
+): HttpServer {
   const { httpHost: host = settings.host, httpPort, allowedOrigins, publicUrl } = settings;
-  const app = createApp(lobby, health);
+  const app = createApp(lobby, health, loadSite);
   const tls = tlsOf(settings);
   const door = new Door({
     ...settings,

@@ -1,4 +1,5 @@
 import { configureSync, getConfig, getLogger, getTextFormatter, type LogLevel, type LogRecord } from "@logtape/logtape";
+import { StartError } from "./errors.ts";
 
 const logger = getLogger(["tickwire"]);
 
@@ -24,7 +25,12 @@ const loggedAtMs = new Map<string, number>();
 
 /** A hook that throws on every tick is logged once in a while, and not sixty times a second. */
 export function logError(where: string, error: unknown): void {
-  const detail = error instanceof Error ? (error.stack ?? error.message) : String(error);
+  const detail =
+    error instanceof StartError
+      ? error.message
+      : error instanceof Error
+        ? (error.stack ?? error.message)
+        : String(error);
   const nowMs = performance.now();
   if (nowMs - (loggedAtMs.get(where + detail) ?? Number.NEGATIVE_INFINITY) < REPEAT_QUIET_MS) return;
   if (loggedAtMs.size === MAX_REMEMBERED) loggedAtMs.clear();

@@ -22,6 +22,7 @@ import { createMetrics } from "./metrics.ts";
 import { loadSecret } from "./secret.ts";
 import { type Settings, withDefaults } from "./settings.ts";
 import { Shutdown } from "./shutdown.ts";
+import { buildSite, checkPages, type Site } from "./site.ts";
 import { StoreHost } from "./store-host.ts";
 import { allocateShared, Threads, within } from "./threads.ts";
 
@@ -59,8 +60,11 @@ export async function serve({ game: location, ...given }: ServeOptions): Promise
   startLogging(settings.logLevel);
   const gamePath = location instanceof URL ? fileURLToPath(location) : resolve(location);
   const game = await loadGame(gamePath);
+  checkPages(gamePath, game);
   const config = { ...limitsOf(settings), rooms: roomSpecsOf(game), firstCounter: 0 };
-  return new ServerProcess(settings, new Threads(writeEntryFiles(gamePath, game), config)).start(game, config);
+  return new ServerProcess(settings, new Threads(writeEntryFiles(gamePath, game), config)).start(game, config, () =>
+    buildSite(gamePath, game),
+  );
 }
 
 class ServerProcess {
@@ -78,16 +82,16 @@ class ServerProcess {
     this.#store = new StoreHost(resolve(settings.dataDir), threads.supervisor);
   }
 
-  async start(game: Game, config: PipelineConfig): Promise<Server> {
+  async start(game: Game, config: PipelineConfig, loadSite: () => Promise<Site>): Promise<Server> {
     try {
-      return await this.#threads.supervisor.guard(this.#start(game, config));
+      return await this.#threads.supervisor.guard(this.#start(game, config, loadSite));
     } catch (error) {
       await this.#release();
       throw error;
     }
   }
 
-  async #start(game: Game, config: PipelineConfig): Promise<Server> {
+  async #start(game: Game, config: PipelineConfig, loadSite: () => Promise<Site>): Promise<Server> {
     const settings = this.#settings;
     const threads = this.#threads;
     const { supervisor } = threads;
@@ -126,7 +130,7 @@ class ServerProcess {
     const whyUnready = (): string | undefined => whyUnhealthy() ?? (shutdown.isRequested ? "shutting down" : undefined);
     const webrtc = await WebRtcPort.reserve(settings);
     this.#gateway = new Gateway(threads.memory, config, webrtc);
-    this.#listeners.push(listenHttp(settings, lobby, this.#gateway, { whyUnhealthy, whyUnready }));
+    this.#listeners.push(listenHttp(settings, lobby, this.#gateway, { whyUnhealthy, whyUnready }, loadSite));
     this.#listeners.push(listenAdmin(settings, createMetrics(threads.memory)));
     supervisor.watchHeartbeats(settings.stallSeconds);
 

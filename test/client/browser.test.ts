@@ -2,7 +2,7 @@
 import { connect } from "tickwire/client";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { schema as arenaSchema } from "../../gen/arena/schema.ts";
-import { chromiumPath, INSTALL_HINT, launch } from "../support/browser.ts";
+import { chromiumPath, INSTALL_HINT, opener, until } from "../support/browser.ts";
 import { EXAMPLES, ROOT, startServer } from "../support/processes.ts";
 
 async function bundle(path) {
@@ -20,30 +20,6 @@ test("the browser client is at most 48 KiB minified and gzipped, and needs nothi
 test.runIf(process.env.CI)("Chromium is installed", () => expect(chromiumPath, INSTALL_HINT).toBeTruthy());
 if (!chromiumPath) console.warn(`The browser tests are skipped: ${INSTALL_HINT}.`);
 
-/** Has every data channel drop what it is given while `isUdpBlocked` is set, as a firewall would. */
-function installFirewall(isUdpBlocked) {
-  globalThis.isUdpBlocked = isUdpBlocked;
-  const { send } = RTCDataChannel.prototype;
-  RTCDataChannel.prototype.send = function (data) {
-    if (!globalThis.isUdpBlocked) send.call(this, data);
-  };
-}
-
-async function opener() {
-  const browser = await launch();
-  onTestFinished(() => browser.close());
-  const errors = [];
-  onTestFinished(() => expect(errors).toEqual([]));
-  return async (url, isUdpBlocked) => {
-    const page = await browser.newPage({ viewport: { width: 800, height: 600 } });
-    page.on("pageerror", (error) => errors.push(error));
-    await page.addInitScript(installFirewall, isUdpBlocked);
-    await page.goto(url);
-    return page;
-  };
-}
-
-const until = (page, condition, argument) => page.waitForFunction(condition, argument, { polling: 50 });
 const expectTransport = (page, name) =>
   until(page, (wanted) => document.getElementById("transport").textContent === wanted, name);
 

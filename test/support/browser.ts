@@ -1,4 +1,5 @@
 import { chromium } from "playwright-core";
+import { expect, onTestFinished } from "vitest";
 
 export const chromiumPath =
   process.env.CHROMIUM ??
@@ -12,3 +13,29 @@ export const launch = () =>
     executablePath: chromiumPath,
     args: ["--disable-gpu", "--disable-quic", "--allow-loopback-in-peer-connection"],
   });
+
+/** Has every data channel drop what it is given while `isUdpBlocked` is set, as a firewall would. */
+function installFirewall(isUdpBlocked) {
+  globalThis.isUdpBlocked = isUdpBlocked;
+  const { send } = RTCDataChannel.prototype;
+  RTCDataChannel.prototype.send = function (data) {
+    if (!globalThis.isUdpBlocked) send.call(this, data);
+  };
+}
+
+/** Gives a function that opens a page, each with storage of its own. An error in any page fails the test. */
+export async function opener() {
+  const browser = await launch();
+  onTestFinished(() => browser.close());
+  const errors = [];
+  onTestFinished(() => expect(errors).toEqual([]));
+  return async (url, isUdpBlocked = false) => {
+    const page = await browser.newPage({ viewport: { width: 800, height: 600 } });
+    page.on("pageerror", (error) => errors.push(error));
+    await page.addInitScript(installFirewall, isUdpBlocked);
+    await page.goto(url);
+    return page;
+  };
+}
+
+export const until = (page, condition, argument) => page.waitForFunction(condition, argument, { polling: 50 });

@@ -9,10 +9,12 @@ const BLAST_DAMAGE = 55;
 const RESPAWN_MS = 2500;
 const HEALTH_PACK_MS = 12_000;
 
-/** Adds a player to the smaller team. */
-export function enlist(room: Room, name: string): Player {
+function smallerTeam(room: Room): Team {
   const reds = room.all(Player).filter((player) => player.team === Team.RED).length;
-  const team = reds * 2 > room.all(Player).length ? Team.BLUE : Team.RED;
+  return reds * 2 > room.all(Player).length ? Team.BLUE : Team.RED;
+}
+
+export function enlist(room: Room, name: string, team: Team = smallerTeam(room)): Player {
   const player = room.spawn(
     Player,
     { team, score: room.spawn(Score, { name, team }) },

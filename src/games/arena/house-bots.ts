@@ -1,24 +1,28 @@
 // Players with no client, who keep a small room lively and make way as people join.
 import type { Room, StepContext } from "tickwire";
-import { Player } from "../../../gen/arena/schema.ts";
+import { Player, type Team } from "../../../gen/arena/schema.ts";
 import { type Brain, createBrain } from "./brain.ts";
 import { discharge, enlist, hurt, RIFLE_DAMAGE } from "./combat.ts";
 import { hasJustFired, move, trace } from "./rules.ts";
 
-const NAMES = ["Anvil", "Bolt", "Cog", "Dynamo", "Ember", "Flint"];
+const NAMES = ["Anvil", "Bolt", "Cog", "Dynamo", "Ember", "Flint"].map((name) => `${name} (bot)`);
 
 export class HouseBots {
   readonly #brains = new Map<Player, Brain>();
 
+  /** Removes a bot, of that team if one is given. */
+  makeWay(room: Room, team: Team | undefined): void {
+    const bot = [...this.#brains.keys()].findLast((player) => player.team === (team ?? player.team));
+    if (!bot) return;
+    this.#brains.delete(bot);
+    discharge(room, bot);
+  }
+
   /** Call when a person has come or gone. */
-  makeUpNumbers(room: Room, people: number): void {
-    const wanted = Math.max(NAMES.length - people, 0);
-    for (const player of [...this.#brains.keys()].slice(wanted)) {
-      this.#brains.delete(player);
-      discharge(room, player);
-    }
-    for (const name of NAMES.slice(this.#brains.size, wanted))
-      this.#brains.set(enlist(room, `${name} (bot)`), createBrain(room.random));
+  makeUpNumbers(room: Room): void {
+    const taken = [...this.#brains.keys()].map(({ score }) => score?.name);
+    for (const name of NAMES.filter((free) => !taken.includes(free)))
+      if (room.all(Player).length < NAMES.length) this.#brains.set(enlist(room, name), createBrain(room.random));
   }
 
   play(room: Room): void {

@@ -52,6 +52,8 @@ export const cards = defineRoom({
   turnBased: true,
   avatar: Seat,
   maxPlayers: 4,
+  maxSpectators: 8,
+  matchmaking: { teamSizes: [1, 1] },
   maxEntities: { Seat: 4, Table: 1 },
   data: (): CardRoom["data"] => ({}),
   onCreate(room) {

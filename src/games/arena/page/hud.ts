@@ -1,25 +1,13 @@
 // The scoreboard, the round timer and the list of kills.
 import type { ClientRoom } from "tickwire/client";
 import { type Kill, Player, Round, Score } from "../../../../gen/arena/schema.ts";
+import { element, make, showNotice } from "../../common/page/dom.ts";
 
 const TEAM_CLASSES = ["red", "blue"] as const;
 const KILL_SHOWN_MS = 5000;
 
-export const element = <Kind extends HTMLElement = HTMLElement>(id: string): Kind =>
-  document.getElementById(id) as Kind;
-
-function make(tag: string, className: string, ...children: (Node | string)[]): HTMLElement {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
-}
-
 const nameOf = (score: Score | undefined): HTMLElement =>
   make("b", score ? TEAM_CLASSES[score.team] : "", score?.name ?? "Someone");
-
-export function showNotice(text: string): void {
-  element("notice").textContent = text;
-}
 
 export function showKill({ killer, victim }: Kill): void {
   const line = make("li", "", nameOf(killer), " ▸ ", nameOf(victim));
@@ -27,7 +15,7 @@ export function showKill({ killer, victim }: Kill): void {
   setTimeout(() => line.remove(), KILL_SHOWN_MS);
 }
 
-export function showScores(room: Pick<ClientRoom, "all" | "avatarAs" | "isOpen">): void {
+export function showScores(room: Pick<ClientRoom, "all" | "avatarAs" | "isOpen" | "isReconnecting">): void {
   const [round] = room.all(Round);
   const me = room.avatarAs(Player);
   if (!round || !room.isOpen) return;
@@ -36,7 +24,7 @@ export function showScores(room: Pick<ClientRoom, "all" | "avatarAs" | "isOpen">
   element("blue").textContent = `${blueKills}`;
   element("clock").textContent = `${Math.floor(secondsLeft / 60)}:${String(secondsLeft % 60).padStart(2, "0")}`;
   const result = redKills === blueKills ? "A draw" : `${redKills > blueKills ? "Red" : "Blue"} wins`;
-  showNotice(round.isOver ? result : me?.health === 0 ? "Respawning…" : "");
+  showNotice(room.isReconnecting ? "Reconnecting…" : round.isOver ? result : me?.health === 0 ? "Respawning…" : "");
 
   const row = (score: Score): HTMLElement =>
     make(

@@ -1,19 +1,20 @@
 // All of the client's netcode. The other files here only read the keyboard and draw.
 import { connect } from "tickwire/client";
 import { Blast, Hit, Kill, Player, schema } from "../../../../gen/arena/schema.ts";
+import { showNotice } from "../../common/page/dom.ts";
+import { leaveByMenuLink, playerName, takeSeat } from "../../common/page/visit.ts";
 import { fly, move, trace } from "../rules.ts";
 import { Controls } from "./controls.ts";
 import { Effects } from "./effects.ts";
-import { showKill, showNotice, showScores } from "./hud.ts";
+import { showKill, showScores } from "./hud.ts";
 import { Painter } from "./painter.ts";
 import { wirePanel } from "./panel.ts";
 
 async function play(): Promise<void> {
   // 1. Sign in and take a seat. Passing the server's own rules is what turns prediction on: the player moves,
   //    and a rocket leaves, on the next tick and not a round trip later.
-  const name = new URLSearchParams(location.search).get("name") ?? `Guest ${Math.ceil(Math.random() * 99)}`;
-  const lobby = await connect(location.origin, { schema, name });
-  const room = await lobby.join("arena", { predict: move, predictSpawns: { Rocket: fly } });
+  const lobby = await connect(new URL(".", location.href), { schema, name: playerName() });
+  const room = await takeSeat(lobby, "arena", { predict: move, predictSpawns: { Rocket: fly } });
   lobby.close();
 
   // 2. Listen. Changes and events arrive when their moment is drawn, so an effect lines up with what caused it.
@@ -38,12 +39,12 @@ async function play(): Promise<void> {
 
   wirePanel(room);
   setInterval(() => showScores(room), 200);
-  addEventListener("pagehide", () => room.leave());
+  leaveByMenuLink(room);
   // To try things in the browser's console, such as `room.stats`.
   Object.assign(globalThis, { room, schema });
 
-  const { reason } = await room.closed;
-  showNotice(`The connection has ended (${reason}). Reload to play again.`);
+  const { reason, message } = await room.closed;
+  showNotice(`The connection has ended (${message || reason}). Reload to play again.`);
 }
 
 play().catch((error: Error) => showNotice(`Could not join: ${error.message}`));

@@ -1,6 +1,6 @@
 // The panel that shows the link, makes it worse, and turns each technique off.
 import type { ClientRoom } from "tickwire/client";
-import { element } from "./hud.ts";
+import { element } from "../../common/page/dom.ts";
 
 const REFRESH_MS = 500;
 
