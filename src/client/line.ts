@@ -13,7 +13,7 @@ import type { Switches } from "./switches.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 /** Where the server should have been heard, this much silence starts a resume. */
-const SILENCE_MS = 600;
+const SILENCE_MS = 500;
 const ASK_AGAIN_MS = 700;
 /** Long enough for a fallback to the WebSocket. */
 const HANDSHAKE_MS = 4000;
@@ -117,9 +117,10 @@ export class Line {
     const { state } = this.connection;
     if (state === "requesting" || state === "responding") return this.#dialledAtMs + HANDSHAKE_MS;
     if (state !== "connected") return -NEVER;
-    if (this.#setup.seat.tickRate > 0) return this.#heardAtMs + SILENCE_MS;
     // An idle turn-based room sends only keep-alives, and one of those may be lost.
     const idleMs = 2 * keepAliveMs(this.#timeoutMs) + SILENCE_MS / 2;
+    const { sendRate } = this.#setup.seat;
+    if (sendRate > 0) return this.#heardAtMs + Math.min(Math.max(SILENCE_MS, 2500 / sendRate), idleMs);
     return Math.min(this.#heardAtMs + idleMs, Math.max(this.#heardAtMs, this.#expectingSinceMs) + SILENCE_MS);
   }
 

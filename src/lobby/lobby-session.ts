@@ -4,7 +4,7 @@ import { type Hello, type LobbyRequest, LobbyRequestSchema } from "../../gen/tic
 import { Refusal } from "../game/errors.ts";
 import { advance, type Stage } from "../protocol/lifecycle.ts";
 import { TokenBucket } from "../protocol/token-bucket.ts";
-import { type Answer, DONE, encodeAnswer, failureOf, type Visitor } from "./answers.ts";
+import { type Answer, DONE, encodeAnswer, failureOf, type SeatInit, type Visitor } from "./answers.ts";
 import { GameRequests } from "./game-requests.ts";
 import type { LobbyHost } from "./lobby-host.ts";
 import type { Origin } from "./sign-in.ts";
@@ -52,8 +52,13 @@ export class LobbySession {
     if (!request) return this.#end("bad-request", "that is not a LobbyRequest");
     this.#heardAtMs = scheduler.nowMs();
     if (request.body.case === "keepAlive") return;
-    const body = await this.#handle(request).catch((error) => failureOf(error, report));
-    this.#send(encodeAnswer(body, request.id));
+    try {
+      // An answer that is ready goes at once, before any news that would outdate it.
+      const answer = this.#handle(request);
+      this.#send(encodeAnswer(answer instanceof Promise ? await answer : answer, request.id));
+    } catch (error) {
+      this.#send(encodeAnswer(failureOf(error, report), request.id));
+    }
   }
 
   closed(): void {
@@ -64,19 +69,22 @@ export class LobbySession {
     if (this.#visitor) this.#host.forget(this.#visitor);
   }
 
-  async #handle({ body }: LobbyRequest): Promise<Answer> {
+  #handle({ body }: LobbyRequest): Answer | Promise<Answer> {
     const { seating, lists, groups, queue, broker, context, scheduler, limits } = this.#host;
     if (!this.#limit.take(scheduler.nowMs()))
       throw new Refusal("rate-limited", `the lobby takes ${limits.lobbyRequestsPerSecond} requests a second`);
     if (body.case === "hello") return this.#greet(body.value);
-    if (body.case === "resume") return { case: "seat", value: await seating.resume(body.value) };
+    if (body.case === "resume") return seating.resume(body.value).then(seatAnswer);
     const visitor = this.#visitor;
     if (!visitor) throw new Refusal("unauthorised", "say hello first");
     const { player } = visitor;
 
     switch (body.case) {
       case "join":
-        return { case: "seat", value: await seating.seat(await seating.review(body.value, player)) };
+        return seating
+          .review(body.value, player)
+          .then((application) => seating.seat(application))
+          .then(seatAnswer);
       case "listRooms": {
         const { roomType: name, watch } = body.value;
         const roomType = seating.typeNamed(name);
@@ -86,20 +94,20 @@ export class LobbySession {
         return DONE;
       }
       case "manageRoom":
-        return { case: "members", value: { members: await broker.manage({ ...body.value, playerId: player.id }) } };
+        return broker
+          .manage({ ...body.value, playerId: player.id })
+          .then((members) => ({ case: "members", value: { members } }));
       case "group":
         return groups.handle(visitor, body.value);
       case "enqueue":
-        await queue.add(visitor, body.value);
-        return DONE;
+        return queue.add(visitor, body.value).then(() => DONE);
       case "leaveQueue":
         queue.remove(visitor);
         return DONE;
       case "gameRequest":
-        return {
-          case: "reply",
-          value: await this.#requests.answer(body.value, { ...context, player }, scheduler.nowMs()),
-        };
+        return this.#requests
+          .answer(body.value, { ...context, player }, scheduler.nowMs())
+          .then((value) => ({ case: "reply", value }));
       default:
         throw new Refusal("bad-request", "this server does not know that request");
     }
@@ -146,6 +154,8 @@ export class LobbySession {
     this.closed();
   }
 }
+
+const seatAnswer = (value: SeatInit): Answer => ({ case: "seat", value });
 
 export function turnAway(socket: LobbySocket, { code, message }: Refusal): void {
   socket.send(encodeAnswer({ case: "failure", value: { code, message } }));

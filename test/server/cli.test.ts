@@ -21,7 +21,9 @@ async function expectOneLine(child, message) {
 }
 
 const serve = (flags, env) =>
-  cli(["serve", "--game", EXAMPLES, ...FREE_PORTS, ...flags], { env: { ...process.env, ...env } });
+  cli(["serve", "--game", EXAMPLES, ...FREE_PORTS, "--data-dir", directory, ...flags], {
+    env: { ...process.env, ...env },
+  });
 
 test.each([
   [["--prot", "1"], "unknown option '--prot' (Did you mean --port?)"],
@@ -36,6 +38,11 @@ test.each([
   [["--config", toml('port = "80"')], 'must be a whole number from 0 to 65535, but is "80"'],
   [["--config", toml("http_port = 80")], 'unknown setting "http_port". Did you mean http-port?'],
   [["--config", toml("\nport = ")], ".toml:2:"],
+  [["--config", toml("[server]\nport = 1")], "Settings go at the top"],
+  [["--config", toml('data-dir = "C:\\Users\\ann"')], "Put a Windows path in 'single quotes'"],
+  [["--config", toml('data-dir = "C:\\temp"')], "Put a Windows path in 'single quotes'"],
+  [["--secret", "hunter2"], "--secret must be at least 32 characters"],
+  [["--tls-cert", "cert.pem"], "tls-cert and tls-key go together"],
 ])("serve %j gives one clear line", (flags, message) => expectOneLine(serve(flags), message));
 
 test("a bad variable is named", () =>
@@ -64,6 +71,8 @@ test("a flag beats a variable, which beats the file", () => {
     adminPort: 3,
     dataDir: join(directory, "saves"),
   });
+  const utf16 = toml(Buffer.from("\uFEFFguests = false\r\nallowed-origins = ['https://é.example']\r\n", "utf16le"));
+  expect(gatherSettings({ config: utf16 }, {})).toEqual({ guests: false, allowedOrigins: ["https://é.example"] });
   expect(gatherSettings({ dataDir: "2024" }, {})).toEqual({ dataDir: "2024" });
 });
 

@@ -1,6 +1,5 @@
 // The real process, real workers and real UDP.
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "tickwire/client";
 import { serve } from "tickwire/server";
@@ -8,9 +7,18 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Chat, Decree, Halve, schema, Unit, Upload } from "../../gen/fixture/schema.ts";
 import { bindUdp } from "../../src/platform/bun-udp.ts";
 import { heard, noise } from "../support/fixture.ts";
-import { EXAMPLES, FREE_PORTS, finished, spawn, startBots, started, startServer } from "../support/processes.ts";
+import {
+  EXAMPLES,
+  FREE_PORTS,
+  finished,
+  PROBE,
+  spawn,
+  startBots,
+  started,
+  startServer,
+  temporaryFolder,
+} from "../support/processes.ts";
 
-const PROBE = "test/server/probe-game.ts";
 const waitFor = (condition) => vi.waitUntil(condition, { timeout: 30_000 });
 
 async function enter(url, name) {
@@ -97,8 +105,7 @@ test("services, routes, requests and a large event work across the threads", asy
 });
 
 test("a stop refuses joins, lets the match go on, and a second one ends it, saves, and frees the ports", async () => {
-  const dataDir = mkdtempSync(join(tmpdir(), "tickwire-"));
-  onTestFinished(() => rmSync(dataDir, { recursive: true }));
+  const dataDir = temporaryFolder();
   const server = await startServer(PROBE, "--data-dir", dataDir);
   const room = await enter(server.url, "saver");
   const decrees = heard(room, Decree);
@@ -115,7 +122,9 @@ test("a stop refuses joins, lets the match go on, and a second one ends it, save
 });
 
 test("Ctrl-C on `bun run server` leaves no process or port behind", async () => {
-  const server = await started(spawn(["run", "server", "--json", ...FREE_PORTS], { detached: true }));
+  const server = await started(
+    spawn(["run", "server", "--json", ...FREE_PORTS, "--data-dir", temporaryFolder()], { detached: true }),
+  );
   // A terminal signals the whole process group.
   process.kill(-server.child.pid, "SIGINT");
   expect(await server.log).not.toContain("ending the matches");
@@ -136,12 +145,19 @@ test.each([
 });
 
 test("a program can start and stop a server, twice on the same ports", async () => {
-  const first = await serve({ game: new URL("./probe-game.ts", import.meta.url), port: 0, httpPort: 0, adminPort: 0 });
+  const first = await serve({
+    game: new URL("./probe-game.ts", import.meta.url),
+    dataDir: temporaryFolder(),
+    port: 0,
+    httpPort: 0,
+    adminPort: 0,
+  });
   await first.stop();
   await expectPortsFree(first);
   await expect(connect(first.url, { schema })).rejects.toMatchObject({ code: "unreachable" });
   const second = await serve({
     game: PROBE,
+    dataDir: temporaryFolder(),
     port: first.udpPort,
     httpPort: Number(new URL(first.url).port),
     adminPort: 0,

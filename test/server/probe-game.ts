@@ -1,6 +1,6 @@
 // A game that does on command what the tests of the real server need.
 import { defineGame, defineRoom, Refusal } from "tickwire";
-import { Decree, schema, Unit, Upload } from "../../gen/fixture/schema.ts";
+import { Decree, Note, schema, Unit, Upload } from "../../gen/fixture/schema.ts";
 
 const spawnUnit = (room, hp) => room.spawn(Unit, { hp }).hp;
 const half = async (number) => ({ number: number / 2, isMain: Bun.isMainThread });
@@ -26,6 +26,7 @@ const room = defineRoom({
     if (client.name === "saver") room.call(save, reason);
   },
   onEvent: {
+    Note: (_room, client, note) => client.send(Note, note),
     Upload: (_room, client, upload) => client.send(Upload, upload),
     Chat: (_room, _client, { text }) => faults[text](),
   },

@@ -70,3 +70,49 @@ export const range = (count) => Array.from({ length: count }, (_, index) => inde
 export const idsOf = (entities) => entities.map(({ $id }) => $id).sort((a, b) => a - b);
 export const noise = (length, seed = 1) =>
   Uint8Array.from({ length }, (_, i) => Math.imul(i + seed, 2654435761) >>> 24);
+
+export const codeOf = (promise) =>
+  promise.then(
+    () => "ok",
+    (error) => error.code,
+  );
+
+/**
+ * The network of the next host. While `isOffline`, nothing passes. After `roam`, nothing ever passes on the sockets
+ * that were open, as when a phone leaves Wi-Fi, and new ones have a new address.
+ */
+export function mobileNetwork(game, { lobbyLagMs = 0 } = {}) {
+  const server = game.$server;
+  const newHost = server.newHost.bind(server);
+  let host = newHost();
+  const network = { isOffline: false, roam: () => (host = newHost()) };
+  const gate = () => {
+    const own = host;
+    return (pass, lagMs) => (value) =>
+      host === own && !network.isOffline && (lagMs ? game.$time.after(lagMs, () => pass(value)) : pass(value));
+  };
+  server.newHost = (random) => {
+    delete server.newHost;
+    return {
+      ...host,
+      random,
+      async openDatagrams(route, receive) {
+        const gated = gate();
+        const channel = await host.openDatagrams(route, gated(receive));
+        return { ...channel, send: gated(channel.send) };
+      },
+      openLobby(url, listener) {
+        const gated = gate();
+        // TCP and the WebSocket each take a round trip to open.
+        const opened = gated(listener.opened, 2 * lobbyLagMs);
+        const channel = host.openLobby(url, {
+          ...listener,
+          opened,
+          received: gated(listener.received, lobbyLagMs / 2),
+        });
+        return { ...channel, send: gated(channel.send, lobbyLagMs / 2) };
+      },
+    };
+  };
+  return network;
+}

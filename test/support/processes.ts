@@ -8,6 +8,7 @@ import { onTestFinished } from "vitest";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const FREE_PORTS = ["--port", "0", "--http-port", "0", "--admin-port", "0"];
 export const EXAMPLES = "src/games/game.ts";
+export const PROBE = "test/server/probe-game.ts";
 
 export function temporaryFolder() {
   const path = mkdtempSync(join(tmpdir(), "tickwire-"));

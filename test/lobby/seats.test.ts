@@ -4,26 +4,17 @@ import { expect, test } from "vitest";
 import { Player } from "../../gen/arena/schema.ts";
 import { Entry, schema } from "../../gen/fixture/schema.ts";
 import { LobbyAnswerSchema, LobbyRequestSchema } from "../../gen/tickwire/lobby_pb.ts";
-import { Lobby } from "../../src/client/lobby.ts";
 import { LobbySession } from "../../src/lobby/lobby-session.ts";
 import { WIRE_VERSION } from "../../src/protocol/wire.ts";
 import { Schema } from "../../src/runtime/schema.ts";
-import { range, start, tap } from "../support/fixture.ts";
-
-const codeOf = (promise) =>
-  promise.then(
-    () => "joined",
-    (error) => error.code,
-  );
-const connect = (game, options = { schema }) =>
-  game.until(Lobby.$connect("http://server", options, game.$server.newHost()));
+import { codeOf, range, start, tap } from "../support/fixture.ts";
 
 test("racing joins fill rooms to their cap and never past it", async () => {
   const game = await start({ maxPlayers: 4 }, { link: { lagMs: 80, lossPercent: 20 } });
   const clients = await Promise.all(range(18).map(() => game.join("room")));
   expect(Object.values(Object.groupBy(clients, ({ id }) => id)).map(({ length }) => length)).toEqual([4, 4, 4, 4, 2]);
   const outcomes = await Promise.all(range(6).map(() => codeOf(game.join("room", { key: "friends" }))));
-  expect(outcomes.sort()).toEqual([...Array(4).fill("joined"), "room-full", "room-full"]);
+  expect(outcomes.sort()).toEqual([...Array(4).fill("ok"), "room-full", "room-full"]);
 });
 
 test("a client joins by id or by key, creates, and lists the rooms that have no key", async () => {
@@ -37,7 +28,7 @@ test("a client joins by id or by key, creates, and lists the rooms that have no 
   expect((await game.join("room", { roomId: made.id })).id).toBe(made.id);
   expect((await game.join("room", { key: "k" })).id).toBe(keyed.id);
   game.roomOf(open).locked = true;
-  expect(await game.until((await connect(game)).list("room"))).toEqual([
+  expect(await game.until((await game.connect({ schema })).list("room"))).toEqual([
     { id: open.id, players: 1, maxPlayers: 3, spectators: 0, locked: true, metadata: {} },
     { id: made.id, players: 2, maxPlayers: 3, spectators: 0, locked: false, metadata: {} },
   ]);
@@ -67,7 +58,7 @@ test("a client whose UDP is blocked learns so, and its seat is given back", asyn
   });
   expect(await codeOf(game.join("room"))).toBe("room-full");
   await game.advance(8000);
-  expect(await codeOf(game.join("room"))).toBe("joined");
+  expect(await codeOf(game.join("room"))).toBe("ok");
 });
 
 test("a client with another schema is told what differs", async () => {
@@ -78,7 +69,7 @@ test("a client with another schema is told what differs", async () => {
     moduleUrl: "",
   });
   const game = await start();
-  await expect(game.until((await connect(game, { schema: other })).join("room"))).rejects.toMatchObject({
+  await expect(game.until((await game.connect({ schema: other })).join("room"))).rejects.toMatchObject({
     code: "update-required",
     message: expect.stringContaining("the client lacks Note, Unit differs, the server lacks Player"),
   });

@@ -1,0 +1,183 @@
+import { describe, expect, test } from "vitest";
+import { Halve, Note, Stick, schema, Unit, Upload } from "../../gen/fixture/schema.ts";
+import { BAD_LINK, codeOf, heard, mobileNetwork, noise, range, start, withAvatar } from "../support/fixture.ts";
+import { draw, run } from "../support/frames.ts";
+
+const SHOOTER = { input: Stick, step: run };
+const serialOf = ({ serial }) => serial;
+
+async function scene(definition, { link = { lagMs: 60 }, ...options } = {}) {
+  const [log, got] = [[], []];
+  const game = await start(
+    {
+      ...withAvatar,
+      onDrop: (_room, client) => log.push(`drop ${client.isConnected}`),
+      onReconnect: (_room, client, { isFresh }) => log.push(`reconnect ${client.isConnected} ${isFresh}`),
+      onLeave: (_room, _client, reason) => log.push(`leave ${reason}`),
+      onEvent: { Note: (_room, _client, { serial }) => got.push(serial) },
+      onRequest: { Halve: (_room, _client, { number }) => ({ number: number / 2 }) },
+      ...definition,
+    },
+    options,
+  );
+  const network = mobileNetwork(game, { lobbyLagMs: link.lagMs });
+  const client = await game.join("room", { link, predict: definition.step });
+  return { game, client, network, log, got, seated: game.clientOf(client) };
+}
+
+const reload = async (game, token) => game.until((await game.connect({ schema })).resume(token));
+
+describe("after an address change", () => {
+  test.each([20, 100, 150])("play goes on within 1.5 s at a round trip of %i ms", async (lagMs) => {
+    const { game, client, network, log, seated } = await scene(SHOOTER, { link: { lagMs } });
+    const { avatar } = client;
+    client.hold({ dx: 1 });
+    await game.advance(1000);
+    network.roam();
+    const startMs = game.nowMs;
+    await game.advance(300);
+    const [{ x }, { snapshots }] = [seated.avatar, client.stats];
+    await game.until(() => seated.avatar.x > x && client.stats.snapshots > snapshots);
+    expect(game.nowMs - startMs).toBeLessThan(1500);
+    await game.advance(1000);
+    expect([game.clientOf(client) === seated, client.avatar === avatar, client.isReconnecting]).toEqual([
+      true,
+      true,
+      false,
+    ]);
+    expect([log, client.stats.reconnects]).toEqual([["drop false", "reconnect true false"], 1]);
+  });
+
+  test("a turn-based request is answered within 1.5 s, and an idle client still finds its way back", async () => {
+    const { game, client, network, seated } = await scene({ turnBased: true });
+    await game.advance(5000);
+    network.roam();
+    expect(await client.request(Halve, { number: 8 }, { timeoutMs: 1500 })).toEqual({ number: 4 });
+    await game.advance(5000);
+    network.roam();
+    const serials = heard(client, Note, serialOf);
+    seated.send(Note, { serial: 3 });
+    game.roomOf(client);
+    await game.advance(4000);
+    expect(serials).toEqual([3]);
+  });
+
+  test("prediction is exact again", async () => {
+    const { game, client, network } = await scene(SHOOTER);
+    const controls = (frame) => ({ dx: Math.sin(frame / 20) });
+    network.roam();
+    await draw(game, client, 4, { controls });
+    const { corrections } = client.stats;
+    await draw(game, client, 4, { controls });
+    expect([client.stats.corrections, client.stats.reconnects]).toEqual([corrections, 1]);
+  });
+});
+
+describe.each([
+  ["ticking", SHOOTER],
+  ["turn-based", { turnBased: true }],
+])("in a %s room", (_kind, definition) => {
+  test.each(range(6))("reliable events pass once and in order through moves and outages (seed %i)", async (seed) => {
+    const { game, client, network, log, got, seated } = await scene(definition, { seed, link: BAD_LINK });
+    const [serials, uploads] = [heard(client, Note, serialOf), heard(client, Upload)];
+    const { random } = game.roomOf(client);
+    let sent = 0;
+    const chatter = async (durationMs) => {
+      for (const endMs = game.nowMs + durationMs; game.nowMs < endMs; await game.advance(100)) {
+        client.send(Note, { serial: sent });
+        seated.send(Note, { serial: sent++ });
+        seated.avatar.hp = sent % 100;
+        if (random() < 0.1) game.roomOf(client).spawn(Unit);
+        game.roomOf(client);
+      }
+    };
+    seated.send(Upload, { data: noise(200_000) });
+    for (const outageMs of [0, 400, 3000, 0, 15_000, 900]) {
+      network.isOffline = true;
+      await chatter(outageMs);
+      network.isOffline = false;
+      if (outageMs === 0 || random() < 0.5) network.roam();
+      await chatter(500 + random() * 4000);
+    }
+    await game.advance(20_000);
+    expect([serials, got]).toEqual([range(sent), range(sent)]);
+    expect(uploads.map(({ data }) => Buffer.compare(data, noise(200_000)))).toEqual([0]);
+    expect([await client.checkState(), client.avatar.hp]).toEqual([true, sent % 100]);
+    expect([client.stats.reconnects > 2, log.filter((line) => line.startsWith("leave"))]).toEqual([true, []]);
+  });
+
+  test("a seat waits for its grace period and no longer", async () => {
+    const { game, client, network, log } = await scene(
+      { ...definition, reconnectMs: 5000 },
+      { limits: { timeoutSeconds: 3 } },
+    );
+    const other = await game.join("room");
+    client.send(Note);
+    await game.advance(100);
+    network.isOffline = true;
+    await game.advance(7500);
+    expect([log, client.isReconnecting, other.all(Unit).length]).toEqual([["drop false"], true, 2]);
+    await game.advance(1000);
+    expect([log, client.isOpen, other.all(Unit).length]).toEqual([["drop false", "leave timeout"], false, 1]);
+    expect(await codeOf(reload(game, client.resumeToken))).toBe("seat-expired");
+  });
+
+  test("a reload gets the same client and avatar, and the whole view", async () => {
+    const { game, client, network, log, got, seated } = await scene(definition);
+    for (const _ of range(300)) game.roomOf(client).spawn(Unit);
+    seated.avatar.ammo = 77;
+    client.send(Note, { serial: 1 });
+    await game.advance(2000);
+    network.isOffline = true;
+    seated.send(Upload, { data: noise(5000) });
+    const again = await reload(game, client.resumeToken);
+    await game.until(again.ready);
+    const serials = heard(again, Note, serialOf);
+    again.send(Note, { serial: 2 });
+    seated.send(Note, { serial: 3 });
+    game.roomOf(again);
+    if (definition.input) await draw(game, again, 1, { controls: () => ({ dx: 1 }) });
+    await game.advance(500);
+    expect([again.avatar.$id, again.avatar.ammo, again.all(Unit).length]).toEqual([seated.avatar.$id, 77, 301]);
+    expect([got, serials, log]).toEqual([[1, 2], [3], ["drop false", "reconnect true true"]]);
+    expect([seated.avatar.x > 4, await game.until(again.checkState())]).toEqual([Boolean(definition.input), true]);
+  });
+});
+
+test("a resume displaces a connection that still works, and a used or guessed token is worthless", async () => {
+  const { game, client, log } = await scene(SHOOTER);
+  const first = client.resumeToken;
+  const guess = JSON.stringify({ ...JSON.parse(first), secrets: ["", "0".repeat(32)] });
+  expect([await codeOf(reload(game, guess)), await codeOf(reload(game, "{"))]).toEqual(["seat-expired", "bad-request"]);
+  const again = await reload(game, first);
+  expect((await game.until(client.closed)).reason).toBe("displaced");
+  expect(await codeOf(reload(game, first))).toBe("seat-expired");
+  await game.advance(3000);
+  expect([again.isOpen, log]).toEqual([true, ["drop false", "reconnect true true"]]);
+});
+
+test("a client that was kicked while away learns that its seat is gone", async () => {
+  const { game, client, network, seated, log } = await scene(SHOOTER);
+  await game.join("room");
+  network.roam();
+  seated.kick();
+  await game.until(client.closed, { timeoutMs: 2000 });
+  expect(log).toEqual(["leave kicked"]);
+});
+
+test("a match that is draining still takes its players back", async () => {
+  const { game, client, network } = await scene({ ...SHOOTER, onDrain() {} });
+  game.drain();
+  network.roam();
+  await game.advance(2000);
+  expect([client.stats.reconnects, await client.checkState()]).toEqual([1, true]);
+});
+
+test.each([{ sendRate: 1 }, { sendRate: 3 }, { turnBased: true }])(
+  "a quiet room (%j) causes no reconnects",
+  async (definition) => {
+    const { game, client } = await scene(definition);
+    await game.advance(60_000);
+    expect(client.stats.reconnects).toBe(0);
+  },
+);
