@@ -5,7 +5,7 @@ import { drawChart, figure, type Panel } from "./chart.ts";
 import { compareCodecs } from "./codec.ts";
 import { compareDuels } from "./duel.ts";
 import { type Figures, type Job, median, shapeOf } from "./job.ts";
-import { compare, type Kind, measureIdle } from "./runs.ts";
+import { compare, type Kind, measureIdle, measureJoins } from "./runs.ts";
 
 const ROUNDS = 3;
 const DOCS = join(import.meta.dirname, "../docs");
@@ -72,6 +72,7 @@ export async function writeReport(): Promise<void> {
   const crowd = results[3];
   const large = await alone("server", jobOf("crowd", 1, 1500), ROUNDS);
   const idle = await measureIdle(jobOf("crowd"));
+  const joins = await measureJoins(jobOf("squad", 100));
   const { tickwire, protobuf } = compareCodecs();
 
   const duels = Object.values(await compareDuels());
@@ -101,6 +102,10 @@ export async function writeReport(): Promise<void> {
         `${figure(crowd.tickwire.memoryMiB)} MiB; Colyseus ${figure(crowd.colyseus.memoryMiB)} MiB`,
       ],
       ["Its growth from 1 client to 1,000", `${figure(crowd.tickwire.memoryKiBPerClient)} KiB a client`],
+      [
+        "1,000 clients join `squad` rooms at once",
+        `${figure(joins.joined)} in ${figure(joins.joinSeconds)} s; a running match had ${figure(joins.matchSnapshotsPerSecond)} snapshots/s, and ${joins.clockResets} clocks were reset`,
+      ],
       ["An idle server", `${figure(idle.cpuPercent)}% of a core, ${figure(idle.memoryMiB)} MiB`],
       [
         "Encode and decode one entity",

@@ -2,6 +2,8 @@
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
+import { connect } from "tickwire/client";
+import { schema } from "../gen/bench/schema.ts";
 import { type Figures, type Job, median } from "./job.ts";
 import { readMetrics } from "./tickwire/metrics.ts";
 
@@ -108,5 +110,28 @@ export async function measureIdle(job: Job): Promise<Figures> {
   return {
     cpuPercent: ((after.process_cpu_seconds_total - before.process_cpu_seconds_total) * 100) / job.seconds,
     memoryMiB: after.process_resident_memory_bytes / 2 ** 20,
+  };
+}
+
+/** A crowd joins beside a running match, which a client in this process watches. */
+export async function measureJoins(job: Job): Promise<Figures> {
+  await using server = startTickwire(job);
+  const { url, adminUrl } = await server.nextLine();
+  const lobby = await connect(String(url), { schema });
+  const match = await lobby.join("bench", { key: "match" }).finally(() => lobby.close());
+  await Bun.sleep(2000);
+  await using load = start(1, "tickwire/joins.ts", { ...job, url });
+  await load.nextLine();
+  const before = { atMs: performance.now(), snapshots: match.stats.snapshots };
+  const figures = await load.nextLine();
+  const matchSnapshotsPerSecond =
+    ((match.stats.snapshots - before.snapshots) * 1000) / (performance.now() - before.atMs);
+  await match.leave();
+  const metrics = await readMetrics(String(adminUrl));
+  return {
+    ...figures,
+    matchSnapshotsPerSecond,
+    clockResets: metrics.tickwire_clock_resets_total,
+    overrunPercent: (metrics.tickwire_overruns_total * 100) / metrics.tickwire_ticks_total,
   };
 }

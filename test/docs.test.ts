@@ -23,9 +23,9 @@ test("the examples generate and type-check, and the example test passes", async 
     const path = /^\/\/ schema\/(\S+)/.exec(text)?.[1];
     return path ? [path, text] : [`part${i}/part.proto`, header(`part${i}`) + text];
   });
-  using project = new Project(Object.fromEntries(schemas));
+  using project = new Project(Object.fromEntries(schemas), { withRecords: true });
   expect(await project.generate()).toEqual(
-    expect.arrayContaining(schemas.map(([path]) => path.replace(".proto", "_tw.ts"))),
+    expect.arrayContaining(schemas.map(([path]) => path.replace(".proto", "_pb.ts"))),
   );
   for (const [i, text] of blocksOf("ts").entries())
     project.write(/^\/\/ (\S+\.ts)\n/.exec(text)?.[1] ?? `example${i}.ts`, text);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Chest, Note, Stick, Unit, Voice } from "../../gen/fixture/schema.ts";
-import { heard, joinWithValves, start } from "../support/fixture.ts";
+import { heard, joinWithValves, start, tap } from "../support/fixture.ts";
 import { draw, HARD_LINK, mean, SPEED, stepsOf } from "../support/frames.ts";
 
 /** A room with one unit, which runs along x while its hp is 1. */
@@ -151,4 +151,26 @@ test("a tab that draws no frames stays connected, and is kept up to date", async
 test("switched off, entities show each snapshot as it comes", async () => {
   const { trail } = await watching({ link: { lagMs: 50 }, switches: { interpolation: false } });
   expect(new Set(await trail(2, 120)).size).toBeLessThan(63);
+});
+
+test("after the client has frozen for a moment, others move again at once", async () => {
+  const game = await start({
+    input: Stick,
+    onTick(room) {
+      room.all(Unit)[0].x += SPEED * room.dt;
+    },
+    onCreate: (room) => void room.spawn(Unit),
+  });
+  let held = null;
+  const hold = (datagram, receive) => held.push(() => receive(datagram));
+  tap(game, { down: (datagram, receive) => !held || !hold(datagram.slice(), receive) });
+  const client = await game.join("room");
+  await draw(game, client, 5);
+  held = [];
+  await game.advance(450);
+  for (const deliver of held) deliver();
+  held = null;
+  const xs = [];
+  await draw(game, client, 3, { drawn: () => xs.push(client.all(Unit)[0].x) });
+  expect([Math.min(...stepsOf(xs)) > 0, client.stats.interpolationMs < 150]).toEqual([true, true]);
 });

@@ -259,3 +259,31 @@ describe("checkStep", () => {
     );
   });
 });
+
+test("a predicted avatar does not jump back as it is despawned", async () => {
+  const game = await start(running);
+  const client = await game.join("room", { link: { lagMs: 150 }, predict: run });
+  await draw(game, client, 3, { controls: () => ({ dx: 1 }) });
+  const { avatar } = client;
+  const xs = [avatar.x];
+  game.roomOf(client).despawn(game.clientOf(client).avatar);
+  await draw(game, client, 1, { controls: () => ({ dx: 1 }), drawn: () => avatar.$alive && xs.push(avatar.x) });
+  expect([Math.min(...stepsOf(xs)) > -0.01, avatar.$alive]).toEqual([true, false]);
+});
+
+test("a predicted spawn's motion is told when it is being replayed", async () => {
+  const step = (_unit, { jump }, { spawn }) => jump && spawn(Unit, { hp: 5 });
+  const game = await start({ ...running, step });
+  const calls = [];
+  const predictSpawns = { Unit: (_unit, { replaying }) => calls.push(replaying) };
+  const client = await game.join("room", { link: { lagMs: 150 }, predict: step, predictSpawns });
+  await draw(game, client, 2);
+  await draw(game, client, 2, { controls: (frame) => ({ jump: frame === 0 }) });
+  expect([calls.filter((replaying) => !replaying).length <= 122, calls.includes(true)]).toEqual([true, true]);
+});
+
+test("a misspelt option of a join is named", async () => {
+  const game = await start(running);
+  await expect(game.join("room", { predicts: run })).rejects.toThrow('a join has no "predicts"');
+  await expect(game.join("room", { predictSpawns: { unit: run } })).rejects.toThrow('predictSpawns has no "unit"');
+});

@@ -1,6 +1,7 @@
 import { testGame } from "tickwire/testing";
 import { expect, test } from "vitest";
-import { HealthPack, Hit, Kill, Player, Rocket, Round, Score } from "../../gen/arena/schema.ts";
+import { HealthPack, Hit, Kill, Player, Rocket, Round, Score, schema } from "../../gen/arena/schema.ts";
+import { GetLeaderboard } from "../../gen/menu/schema.ts";
 import { isBlocked } from "../../src/games/arena/map.ts";
 import { ROUND_SECONDS } from "../../src/games/arena/rounds.ts";
 import { fly, move } from "../../src/games/arena/rules.ts";
@@ -92,4 +93,29 @@ test("a player who runs into walls is never corrected, never inside one, and sli
     places.add(`${ann.avatar.x} ${ann.avatar.z}`);
   }
   expect([ann.stats.corrections, places.size > 25]).toEqual([0, true]);
+});
+
+test("a round's result and each player's kills are saved once, and a shutdown waits for the round", async () => {
+  const [game, ann, bob] = await facing({ x: -5, z: 3 }, { x: 5, z: 3 });
+  game.clientOf(ann).avatar.score.kills = 4;
+  game.clientOf(bob).avatar.score.kills = 2;
+  await bob.leave();
+  const lobby = await game.connect({ schema });
+  game.drain();
+  await game.until(ann.closed, { timeoutMs: 4000 });
+  const { top, own, matches } = await game.until(lobby.request(GetLeaderboard));
+  expect(top.slice(0, 3).map(({ name, score }) => `${name} ${score}`)).toEqual(["Ann 4", "Bob 2", "C 0"]);
+  expect([own, matches.length]).toEqual([undefined, 1]);
+});
+
+test("a party that finds a match plays on one team against as many bots", async () => {
+  const game = await testGame(examples);
+  const lobbies = await Promise.all(range(3).map(() => game.connect({ schema })));
+  const parties = await game.until(Promise.all(lobbies.map((lobby) => lobby.joinGroup("us"))));
+  const [room] = await game.until(
+    Promise.all(lobbies.map((lobby, i) => lobby.findMatch("arena", { party: parties[i] }))),
+  );
+  await game.advance(200);
+  const sides = room.all(Score).map(({ name, team }) => `${team} ${name.endsWith("(bot)") ? "bot" : "person"}`);
+  expect(sides.sort()).toEqual([...Array(3).fill("0 person"), ...Array(3).fill("1 bot")]);
 });

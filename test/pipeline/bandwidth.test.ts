@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { workloadRoom } from "../../bench/tickwire/workload-room.ts";
 import { SHAPES } from "../../bench/workload.ts";
-import { Unit } from "../../gen/fixture/schema.ts";
-import { counters, range, start, withAvatar } from "../support/fixture.ts";
+import { Mural, Stick, Unit, Voice } from "../../gen/fixture/schema.ts";
+import { counters, noise, range, start, withAvatar } from "../support/fixture.ts";
 
 /** Gives a client's rates over the next stretch of time. */
 async function measure(game, client, durationMs) {
@@ -105,4 +105,53 @@ test("a slow client that walks into a crowd is served more slowly, and never kic
   expect(client.isOpen).toBe(true);
   expect(client.all(Unit)).toHaveLength(2001);
   expect(client.stats.rttMs).toBeLessThan(300);
+});
+
+/** More changes on each tick than a datagram holds. */
+const churning = {
+  onCreate(room) {
+    room.data = range(500).map(() => room.spawn(Unit));
+  },
+  onTick(room) {
+    for (const unit of room.data) Object.assign(unit, { x: room.random() * 50, z: room.random() * 50 });
+  },
+};
+
+test("while snapshots are rationed, a join is still ready, and an entity that stops is drawn where it is", async () => {
+  const game = await start({ ...churning, ...withAvatar, input: Stick });
+  const client = await game.join("room", { link: { lagMs: 60 } });
+  const crate = game.roomOf(client).spawn(Unit, { hp: 77 });
+  client.hold({});
+  await game.advance(3000);
+  crate.x = 10;
+  await game.advance(5000);
+  expect(client.all(Unit).find(({ hp }) => hp === 77).x).toBeCloseTo(10, 1);
+  await expect(client.checkState()).rejects.toMatchObject({ code: "timeout" });
+});
+
+test("an avatar that nearly fills a datagram is not starved by voice", async () => {
+  const game = await start({
+    ...churning,
+    onJoin(room, client) {
+      client.avatar = room.spawn(Mural);
+    },
+  });
+  const client = await game.join("room");
+  const room = game.roomOf(client);
+  room.every(30, () => room.broadcast(Voice, { samples: noise(160) }));
+  game.clientOf(client).avatar.pixels = noise(1000);
+  await game.advance(3000);
+  expect(client.avatar.pixels.length).toBe(1000);
+});
+
+test.each([
+  [60, 64],
+  [128, 128],
+])("at %i snapshots a second, a throttle to %i kbit/s disconnects nobody", async (rate, kilobitsPerSecond) => {
+  const game = await start({ ...churning, ...withAvatar, tickRate: rate, sendRate: rate });
+  const client = await game.join("room", { link: { lagMs: 80 } });
+  await game.advance(3000);
+  client.link = { lagMs: 80, kilobitsPerSecond };
+  await game.advance(20_000);
+  expect(client.isOpen).toBe(true);
 });

@@ -244,3 +244,62 @@ test("while send is held up, reliable events spill and are all delivered afterwa
   await game.until(() => firstBytes.length === 6, { timeoutMs: 60_000 });
   expect(firstBytes).toEqual(range(6));
 });
+
+test("leave delivers every reliable event that was sent, even past the server's rate", async () => {
+  let received = 0;
+  const game = await start({ onEvent: { Note: () => void received++ } });
+  const client = await game.join("room");
+  for (const serial of range(300)) client.send(Note, { serial });
+  await client.leave();
+  await game.advance(3000);
+  expect(received).toBe(300);
+});
+
+test("a room that closes delivers all that it has sent first", async () => {
+  const game = await start();
+  const client = await game.join("room", { link: { lagMs: 100 } });
+  const [uploads, decrees, room] = [heard(client, Upload), heard(client, Decree), game.roomOf(client)];
+  room.broadcast(Upload, { data: noise(1_000_000) });
+  room.broadcast(Decree, { text: "you won" });
+  room.close("over");
+  expect([await game.until(client.closed), uploads.length, decrees.length]).toEqual([
+    { reason: "room-closed", message: "over" },
+    1,
+    1,
+  ]);
+});
+
+test("a megabyte for each of 80 players at once costs nobody a seat", async () => {
+  const game = await start({ turnBased: true, maxPlayers: 80 });
+  const [first] = await Promise.all(range(80).map(() => game.join("room")));
+  const [room, data] = [game.roomOf(first), noise(1_000_000)];
+  for (const client of room.clients) client.send(Upload, { data });
+  await game.advance(100);
+  expect(room.clients.length).toBe(80);
+});
+
+test("under loss, an event's reference to an entity that was just spawned resolves", async () => {
+  const game = await start(withAvatar);
+  const client = await game.join("room", { link: BAD_LINK });
+  const [resolved, room] = [heard(client, Note, ({ about }) => about !== undefined), game.roomOf(client)];
+  room.every(200, () => room.broadcast(Note, { about: room.spawn(Unit) }));
+  await game.advance(30_000);
+  expect([resolved.length > 140, resolved.includes(false)]).toEqual([true, false]);
+});
+
+test.each([100, 1500])("a welcome of %i bytes reaches a handler that is added after the join", async (length) => {
+  const game = await start({ onJoin: (_room, client) => client.send(Upload, { data: noise(length) }) });
+  const uploads = heard(await game.join("room"), Upload);
+  await game.advance(2000);
+  expect(uploads.length).toBe(1);
+});
+
+test.each([
+  ["kicked", (_room, client) => client.kick(42)],
+  ["room-closed", (room) => room.close(new Error("not text"))],
+])("a goodbye (%s) whose message is not text still ends the connection", async (reason, act) => {
+  const game = await start();
+  const client = await game.join("room");
+  act(game.roomOf(client), game.clientOf(client));
+  expect((await game.until(client.closed)).reason).toBe(reason);
+});

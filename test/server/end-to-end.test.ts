@@ -6,7 +6,7 @@ import { serve } from "tickwire/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Chat, Decree, Halve, schema, Unit, Upload } from "../../gen/fixture/schema.ts";
 import { bindUdp } from "../../src/platform/bun-udp.ts";
-import { heard, noise } from "../support/fixture.ts";
+import { heard, noise, range } from "../support/fixture.ts";
 import {
   EXAMPLES,
   FREE_PORTS,
@@ -171,4 +171,34 @@ test("a program can start and stop a server, twice on the same ports", async () 
 test("a token with no address of its own sends the client to the lobby's host", async () => {
   const server = await startServer(PROBE, "--public-address", "0.0.0.0");
   expect(await (await enter(server.url.replace("127.0.0.1", "localhost"))).checkState()).toBe(true);
+});
+
+test("of 300 joins that race for one room, exactly its cap succeed", async () => {
+  const server = await startServer(PROBE);
+  const lobbies = await Promise.all(range(300).map(() => connect(server.url, { schema })));
+  const joins = await Promise.allSettled(
+    lobbies.map((lobby) => lobby.join("room", { key: "k" }).finally(() => lobby.close())),
+  );
+  const rooms = joins.flatMap(({ value }) => value ?? []);
+  expect([rooms.length, new Set(rooms.map(({ id }) => id)).size, await server.metric("tickwire_players")]).toEqual([
+    16, 1, 16,
+  ]);
+  expect(joins.filter(({ reason }) => reason?.code === "room-full").length).toBe(284);
+  await Promise.all(rooms.map((room) => room.leave()));
+});
+
+test("a full server gives a clear answer under loss, and a timer that throws in a room ends nothing", async () => {
+  const server = await startServer(PROBE, "--max-clients", "1");
+  const lobby = await connect(server.url, { schema });
+  const join = () => lobby.join("room", { switches: { link: { lagMs: 40, lossPercent: 30 } } });
+  const room = await join();
+  await expect(join().finally(() => lobby.close())).rejects.toMatchObject({ code: "server-full" });
+  room.send(Chat, { text: "later" });
+  expect(await room.request(Halve, { number: 2 })).toEqual({ number: 1 });
+  await room.leave();
+  server.child.kill("SIGTERM");
+  expect([await server.child.exited, await server.log]).toEqual([
+    0,
+    expect.stringContaining("a callback in a room's code failed"),
+  ]);
 });

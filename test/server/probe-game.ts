@@ -15,6 +15,7 @@ const faults = {
   hang() {
     for (;;);
   },
+  later: () => void setTimeout(faults.throw),
   exit: () => process.exit(3),
 };
 

@@ -13,11 +13,17 @@ export class Project {
   dir;
 
   /** `schemas` maps paths under schema/ to their text. */
-  constructor(schemas) {
+  constructor(schemas, { withRecords = false } = {}) {
     mkdirSync(join(ROOT, ".tickwire"), { recursive: true });
     this.dir = mkdtempSync(join(ROOT, ".tickwire", "codegen-"));
     const plugin = { local: [process.execPath, join(ROOT, "src/codegen/plugin.ts")], out: "gen", strategy: "all" };
-    this.write("buf.gen.yaml", JSON.stringify({ version: "v2", plugins: [plugin] }));
+    const es = join(ROOT, "node_modules/@bufbuild/protoc-gen-es/bin/protoc-gen-es");
+    const records = {
+      ...plugin,
+      local: [process.execPath, es],
+      opt: ["target=ts", "import_extension=ts", "erasable_syntax=true"],
+    };
+    this.write("buf.gen.yaml", JSON.stringify({ version: "v2", plugins: withRecords ? [plugin, records] : [plugin] }));
     for (const path of ["buf.yaml", "schema/tickwire/options.proto"]) this.write(path, readFileSync(join(ROOT, path)));
     for (const [path, text] of Object.entries(schemas)) this.write(`schema/${path}`, text);
   }
