@@ -20,7 +20,19 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   storage: ["game"],
   workers: [...STAGE, "pipeline/receive", "pipeline/tick", "pipeline/send", "platform", "storage"],
   server: [...STAGE, "lobby", "storage", "workers", "platform"],
+  host: [
+    ...STAGE,
+    "pipeline/receive",
+    "pipeline/tick",
+    "pipeline/send",
+    "lobby",
+    "storage",
+    "client",
+    "platform",
+    "server",
+  ],
   testing: [
+    "host",
     ...STAGE,
     "pipeline/receive",
     "pipeline/tick",
@@ -31,7 +43,7 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
     "lockstep",
     "platform",
   ],
-  cli: ["codegen", "server", "client", "testing"],
+  cli: ["codegen", "server", "storage", "client", "testing"],
   // The examples are ordinary users: they reach the library only as "tickwire".
   games: ["gen"],
 };

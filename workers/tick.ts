@@ -10,7 +10,7 @@ import { Doorbell } from "../src/shm/doorbell.ts";
 import { sharedClock } from "./clock.ts";
 import { controlPort, crash, HEARTBEAT_MS, type WorkerSetup } from "./start-up.ts";
 
-export type MainThread = Omit<TickHost, "randomWord">;
+export type MainThread = Omit<TickHost, "randomWord" | "record"> & { readonly record: NonNullable<TickHost["record"]> };
 
 export class TickWorker {
   readonly #game: Game;
@@ -20,13 +20,18 @@ export class TickWorker {
   }
 
   /** Gives the stage, for the main thread to call. */
-  async start({ config, memory, originMs }: WorkerSetup, main: Remote<MainThread>): Promise<TickStage> {
+  async start(
+    { config, memory, originMs }: WorkerSetup,
+    main: Remote<MainThread>,
+    isRecording: boolean,
+  ): Promise<TickStage> {
     const clock = sharedClock(originMs);
     const host: TickHost = {
       callService: (name, args) => main.callService(name, args),
       warn: (message) => void main.warn(message),
       reportError: (where, error) =>
         void main.reportError(where, error instanceof Error ? error.stack : Bun.inspect(error)),
+      record: isRecording ? (...args) => void main.record(...args) : undefined,
       randomWord: () => crypto.getRandomValues(new Int32Array(1))[0],
     };
     const stage = await TickStage.create({ game: this.#game, config, memory, clock, host });

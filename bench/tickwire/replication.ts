@@ -5,6 +5,7 @@ import { Downlink } from "../../src/client/downlink.ts";
 import { Mirror } from "../../src/client/mirror.ts";
 import { Scene } from "../../src/client/scene.ts";
 import { SnapshotDecoder } from "../../src/client/snapshot-decoder.ts";
+import { createLocalPipeline } from "../../src/host/local-pipeline.ts";
 import { AckTable } from "../../src/pipeline/ack-table.ts";
 import { SendCounter } from "../../src/pipeline/counters.ts";
 import { webStandard } from "../../src/platform/web-standard.ts";
@@ -15,7 +16,7 @@ import { PacketCodec, PacketType, packetSequence, packetType } from "../../src/p
 import { type ConnectToken, readConnectToken } from "../../src/protocol/netcode/tokens.ts";
 import { RecordQueue, wordsForBytes } from "../../src/protocol/record-queue.ts";
 import { PROTOCOL_ID } from "../../src/protocol/wire.ts";
-import { createLocalPipeline } from "../../src/testing/local-pipeline.ts";
+import { MemoryEngine } from "../../src/storage/memory-engine.ts";
 import { readJob, report, timeReplication } from "../job.ts";
 import { ViewChecker } from "./view-checker.ts";
 import { workloadRoom } from "./workload-room.ts";
@@ -63,7 +64,9 @@ const {
   cipher: noCipher(),
   sink: { send: deliver },
   dataDir: "",
-  random: Math.random,
+  engine: new MemoryEngine(),
+  randomBytes: (length) => crypto.getRandomValues(new Uint8Array(length)),
+  randomWord: () => (Math.random() * 2 ** 32) | 0,
   report: (_where, error) => reportError(error),
   warn: console.error,
   scheduler: webStandard,

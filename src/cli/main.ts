@@ -7,6 +7,7 @@ const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   serve: async () => (await import("./serve.ts")).serveCommand(),
   gen: async () => (await import("./gen.ts")).genCommand(),
   bots: async () => (await import("./bots.ts")).botsCommand(),
+  replay: async () => (await import("./replay.ts")).replayCommand(),
 };
 
 const program = new Command("tickwire").description("An authoritative server for real-time multiplayer games.");

@@ -1,5 +1,6 @@
 // Lists of rooms, and those who watch them. Tick is asked now and then, so that it never has to announce a change.
 import type { Scheduler } from "../platform/client-platform.ts";
+import { sameBytes } from "../protocol/netcode/byte-cursor.ts";
 import { type Answer, encodeAnswer, type Visitor } from "./answers.ts";
 import type { RoomBroker } from "./room-broker.ts";
 
@@ -31,7 +32,7 @@ export class RoomLists {
       watch.cancelPoll = this.#scheduler.after(POLL_MS, poll);
       const message = encodeAnswer(await this.list(roomType, name));
       for (const [other, sent] of watch.visitors) {
-        if (sent && Buffer.compare(sent, message) === 0) continue;
+        if (sent && sameBytes(sent, message)) continue;
         watch.visitors.set(other, message);
         other.send(message);
       }

@@ -1,11 +1,13 @@
 // Finds out who a client is: by the game's own `authenticate`, by a JWT, or as a guest.
-import { createHmac, timingSafeEqual } from "node:crypto";
-import type { JWTPayload, JWTVerifyGetKey } from "jose";
+import { equalBytes } from "@noble/ciphers/utils.js";
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha256 } from "@noble/hashes/sha2.js";
 import type { Hello } from "../../gen/tickwire/lobby_pb.ts";
 import type { Game } from "../game/definition.ts";
 import { Refusal } from "../game/errors.ts";
 import type { Credentials, Player, ServiceContext } from "../game/services.ts";
 import { WIRE_VERSION } from "../protocol/wire.ts";
+import type { VerifyJwt } from "./jwt.ts";
 import { plainLine } from "./text.ts";
 
 const MAX_NAME_LENGTH = 64;
@@ -15,11 +17,10 @@ export interface AuthSettings {
   /** Signs guests' tokens. */
   readonly secret: string;
   readonly guests: boolean;
-  readonly jwtSecret?: string | undefined;
-  readonly jwksUrl?: string | undefined;
-  readonly jwtIssuer?: string | undefined;
-  readonly jwtAudience?: string | undefined;
+  readonly verifyJwt?: VerifyJwt | undefined;
 }
+
+const bytesOf = (text: string): Uint8Array => new TextEncoder().encode(text);
 
 export type Origin = Pick<Credentials, "headers" | "address">;
 
@@ -27,7 +28,6 @@ export class SignIn {
   readonly #game: Game;
   readonly #settings: AuthSettings;
   readonly #randomBytes: (length: number) => Uint8Array;
-  #keySet: JWTVerifyGetKey | undefined;
 
   constructor(game: Game, settings: AuthSettings, randomBytes: (length: number) => Uint8Array) {
     this.#game = game;
@@ -41,14 +41,13 @@ export class SignIn {
     context: ServiceContext,
   ): Promise<{ player: Player; guestToken?: string }> {
     const { credential } = hello;
-    const { guests, jwtSecret, jwksUrl } = this.#settings;
+    const { guests, verifyJwt } = this.#settings;
     const authenticate = this.#game.services?.authenticate;
     this.#requireVersions(hello);
     const name = plainLine("a name", hello.name, MAX_NAME_LENGTH);
     if (authenticate) return { player: checked(await authenticate({ ...origin, credential, name }, context)) };
-    if (credential && !(jwtSecret || jwksUrl))
-      throw new Refusal("unauthorised", "this server has no way to check a credential");
-    if (credential) return { player: await this.#fromJwt(credential, name) };
+    if (credential && verifyJwt) return { player: playerIn(await verifyJwt(credential), name) };
+    if (credential) throw new Refusal("unauthorised", "this server has no way to check a credential");
     if (!guests) throw new Refusal("unauthorised", "this server takes no guests");
     const id = this.#guestIn(hello.guestToken) ?? GUEST_PREFIX + this.#randomBytes(12).toHex();
     return { player: { id, name: name || "Guest" }, guestToken: this.#tokenOf(id) };
@@ -69,42 +68,26 @@ export class SignIn {
   }
 
   #tokenOf(guestId: string): string {
-    return `${guestId}.${createHmac("sha256", this.#settings.secret).update(`guest ${guestId}`).digest("base64url")}`;
+    return `${guestId}.${hmac(sha256, bytesOf(this.#settings.secret), bytesOf(`guest ${guestId}`)).toHex()}`;
   }
 
   /** A token that is not ours makes a new guest and no error: it may be from a server whose secret has changed. */
   #guestIn(token: string): string | undefined {
     const [id] = token.split(".");
-    const [given, wanted] = [token, this.#tokenOf(id)].map((text) => Buffer.from(text));
-    return given.length === wanted.length && timingSafeEqual(given, wanted) ? id : undefined;
+    return equalBytes(bytesOf(token), bytesOf(this.#tokenOf(id))) ? id : undefined;
   }
+}
 
-  async #fromJwt(token: string, givenName: string): Promise<Player> {
-    const { jwtSecret, jwksUrl, jwtIssuer: issuer, jwtAudience: audience } = this.#settings;
-    const { createRemoteJWKSet, errors, jwtVerify } = await import("jose");
-    this.#keySet ??= jwksUrl ? createRemoteJWKSet(new URL(jwksUrl)) : () => new TextEncoder().encode(jwtSecret);
-    let claims: JWTPayload;
-    try {
-      const algorithms = jwksUrl ? undefined : ["HS256", "HS384", "HS512"];
-      claims = (await jwtVerify(token, this.#keySet, { issuer, audience, algorithms, requiredClaims: ["sub", "exp"] }))
-        .payload;
-    } catch (error) {
-      // A key set that cannot be fetched is the operator's problem, and not the player's.
-      const isTokensFault =
-        error instanceof errors.JOSEError && !/^ERR_(JOSE_GENERIC|JWKS_(TIMEOUT|INVALID))$/.test(error.code);
-      throw isTokensFault ? new Refusal("unauthorised", `the token was refused: ${error.message}`) : error;
-    }
-    const { sub: id, name } = claims;
-    if (typeof id !== "string" || id === "" || id.startsWith(GUEST_PREFIX))
-      throw new Refusal("unauthorised", "the token's subject is empty, or a guest's");
-    return {
-      id,
-      name:
-        typeof name === "string"
-          ? plainLine("a name", name.slice(0, MAX_NAME_LENGTH), MAX_NAME_LENGTH)
-          : givenName || "Player",
-    };
-  }
+function playerIn({ sub: id, name }: Awaited<ReturnType<VerifyJwt>>, givenName: string): Player {
+  if (typeof id !== "string" || id === "" || id.startsWith(GUEST_PREFIX))
+    throw new Refusal("unauthorised", "the token's subject is empty, or a guest's");
+  return {
+    id,
+    name:
+      typeof name === "string"
+        ? plainLine("a name", name.slice(0, MAX_NAME_LENGTH), MAX_NAME_LENGTH)
+        : givenName || "Player",
+  };
 }
 
 function checked(player: Player | undefined): Player {

@@ -68,6 +68,8 @@ export interface TickHost {
   /** A hook threw, and the room has no `onError`. */
   reportError(where: string, error: unknown): void;
   randomWord(): number;
+  /** If this is given, every room is recorded. It gets each file's records in order. */
+  readonly record?: ((fileName: string, records: Uint8Array, isLast: boolean) => void) | undefined;
 }
 
 export const faultOf = (error: unknown): Fault => ({

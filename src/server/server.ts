@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { sharedClock } from "../../workers/clock.ts";
 import type { Game } from "../game/definition.ts";
+import { jwtVerifier } from "../lobby/jwt.ts";
 import { LobbyHost } from "../lobby/lobby-host.ts";
 import { runServiceCall } from "../lobby/services.ts";
 import { DEFAULT_LIMITS, type Limits, type PipelineConfig, roomSpecsOf } from "../pipeline/config.ts";
@@ -19,6 +20,7 @@ import { ADMIN_HOST, type HttpServer, listenAdmin, listenHttp } from "./http.ts"
 import { loadGame } from "./load-game.ts";
 import { logError, logWarning, startLogging } from "./log.ts";
 import { createMetrics } from "./metrics.ts";
+import { Recordings } from "./recordings.ts";
 import { loadSecret } from "./secret.ts";
 import { type Settings, withDefaults } from "./settings.ts";
 import { Shutdown } from "./shutdown.ts";
@@ -73,13 +75,14 @@ class ServerProcess {
   readonly #listeners: HttpServer[] = [];
   readonly #store: StoreHost;
   #gateway: Gateway | undefined;
+  #recordings: Recordings | undefined;
   /** Service calls from rooms, such as the saves that leave hooks start. */
   #runningCalls = 0;
 
   constructor(settings: Settings, threads: Threads) {
     this.#settings = settings;
     this.#threads = threads;
-    this.#store = new StoreHost(resolve(settings.dataDir), threads.supervisor);
+    this.#store = new StoreHost(resolve(settings.dataDir), () => threads.spawnStorage());
   }
 
   async start(game: Game, config: PipelineConfig, loadSite: () => Promise<Site>): Promise<Server> {
@@ -99,15 +102,20 @@ class ServerProcess {
     const shutdown = new Shutdown();
     const dataDir = resolve(settings.dataDir);
     await this.#store.check();
+    if (settings.record) this.#recordings = await Recordings.open(resolve(settings.record), threads.spawnStorage());
     const { port, isDirect } = await threads.startNetwork(settings, secrets);
-    const tick = await threads.startRooms({
-      callService: (name, args) => {
-        this.#runningCalls++;
-        return runServiceCall(game, name, args, lobby.context, logError).finally(() => this.#runningCalls--);
+    const tick = await threads.startRooms(
+      {
+        callService: (name, args) => {
+          this.#runningCalls++;
+          return runServiceCall(game, name, args, lobby.context, logError).finally(() => this.#runningCalls--);
+        },
+        warn: logWarning,
+        reportError: logError,
+        record: (...args) => this.#recordings?.append(...args),
       },
-      warn: logWarning,
-      reportError: logError,
-    });
+      this.#recordings !== undefined,
+    );
     const lobby: LobbyHost = new LobbyHost({
       game,
       config,
@@ -118,7 +126,11 @@ class ServerProcess {
       clock: sharedClock(performance.timeOrigin),
       endpoint: { address: settings.publicAddress ?? settings.host, port: settings.publicPort ?? port },
       limits: settings,
-      auth: { ...settings, secret: settings.secret ?? loadSecret(dataDir) },
+      auth: {
+        guests: settings.guests,
+        verifyJwt: jwtVerifier(settings),
+        secret: settings.secret ?? loadSecret(dataDir),
+      },
       scheduler: webStandard,
       store: this.#store.store,
       dataDir,
@@ -164,7 +176,10 @@ class ServerProcess {
     // Even after a worker has failed, the saves that were asked for are made.
     await within(
       SAVE_PATIENCE_MS,
-      this.#store.close().catch((error) => logError("closing the store", error)),
+      Promise.all([
+        this.#store.close().catch((error) => logError("closing the store", error)),
+        this.#recordings?.finish(),
+      ]),
     );
     await this.#threads.stop();
     this.#gateway?.stop();

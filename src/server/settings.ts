@@ -64,6 +64,7 @@ export const SETTINGS = {
   trustedProxies: listOf(subnet).describe("addresses or subnets whose X-Forwarded-For is believed"),
   allowedOrigins: listOf(url).describe("the origins whose pages may connect; with none, all may"),
   dataDir: path.default("data").describe("the folder of the store and the secret"),
+  record: path.optional().describe("a folder in which every room is recorded, for tickwire replay"),
   secret: secret.optional().describe("the key that signs guests' identities; by default one is made in data-dir"),
   guests: z.boolean({ error: "true or false" }).default(true).describe("whether a client with no credential may play"),
   jwtSecret: secret.optional().describe("accept JWTs that are signed with this shared secret"),

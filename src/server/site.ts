@@ -64,6 +64,7 @@ async function bundlePage(route: string, path: string): Promise<Entries> {
     entrypoints: [path],
     target: "browser",
     minify: true,
+    splitting: true,
     throw: false,
   });
   if (!success) throw new StartError(logs.map(describeBuildMessage).join("\n"));

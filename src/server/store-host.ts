@@ -1,28 +1,25 @@
 // The store as a server has it: on a worker that starts when there is a file to check, or at the first call.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { Remote } from "comlink";
 import type { StorageWorker } from "../../workers/storage.ts";
 import { StoreError } from "../game/errors.ts";
 import type { StoreEngine } from "../storage/engine.ts";
+import { STORE_FILE } from "../storage/store-file.ts";
 import { type EngineCaller, TypedStore } from "../storage/typed-store.ts";
 import { StartError } from "./errors.ts";
-import type { Supervisor } from "./supervisor.ts";
-
-export const STORE_FILE = "tickwire.sqlite";
 
 export class StoreHost {
   readonly store = new TypedStore(((method, ...args) => this.#call(method, args)) as EngineCaller);
   pendingCalls = 0;
   readonly #path: string;
-  readonly #supervisor: Supervisor;
+  readonly #spawn: () => Remote<StorageWorker>;
   #worker: Remote<StorageWorker> | undefined;
   #engine: Promise<Remote<StoreEngine>> | undefined;
 
-  constructor(dataDir: string, supervisor: Supervisor) {
+  constructor(dataDir: string, spawn: () => Remote<StorageWorker>) {
     this.#path = join(dataDir, STORE_FILE);
-    this.#supervisor = supervisor;
+    this.#spawn = spawn;
   }
 
   /** A server with a file that it cannot use does not start. */
@@ -39,10 +36,7 @@ export class StoreHost {
   }
 
   #open(): Promise<Remote<StoreEngine>> {
-    this.#worker ??= this.#supervisor.spawn<StorageWorker>(
-      "storage",
-      fileURLToPath(new URL("../../workers/storage.ts", import.meta.url)),
-    );
+    this.#worker ??= this.#spawn();
     this.#engine ??= this.#worker.open(this.#path).catch((error) => {
       // The disk may have room again by the next call.
       this.#engine = undefined;

@@ -1,8 +1,10 @@
 // The three stages on their threads, and the UDP socket that they share.
+import { fileURLToPath } from "node:url";
 import { proxy, type Remote } from "comlink";
 import type { Listening, ReceiveWorker } from "../../workers/receive.ts";
 import type { SendWorker } from "../../workers/send.ts";
 import type { WorkerSetup } from "../../workers/start-up.ts";
+import type { StorageWorker } from "../../workers/storage.ts";
 import type { MainThread, TickWorker } from "../../workers/tick.ts";
 import type { PipelineConfig } from "../pipeline/config.ts";
 import { ReceiveCounter, SendCounter, TickCounter } from "../pipeline/counters.ts";
@@ -67,8 +69,12 @@ export class Threads {
   }
 
   /** Runs each room type's `setup`, and starts tick. */
-  async startRooms(main: MainThread): Promise<Remote<TickStage>> {
-    return (await this.#tick.start(this.#setup, proxy(main) as never)) as unknown as Remote<TickStage>;
+  async startRooms(main: MainThread, isRecording: boolean): Promise<Remote<TickStage>> {
+    return (await this.#tick.start(this.#setup, proxy(main) as never, isRecording)) as unknown as Remote<TickStage>;
+  }
+
+  spawnStorage(): Remote<StorageWorker> {
+    return this.supervisor.spawn("storage", fileURLToPath(new URL("../../workers/storage.ts", import.meta.url)));
   }
 
   /** Sockets are closed by their own threads first, so that the port is free when this resolves. */

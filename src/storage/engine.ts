@@ -1,24 +1,11 @@
-// The store's SQL. It is synchronous, so a server runs it on a worker of its own. All in and out is plain data.
+// The store's SQL. It is synchronous, so a server runs it on a worker of its own.
 import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
-import type { StoreErrorCode } from "../game/errors.ts";
 import type { Standing, Versioned } from "../game/store.ts";
+import { describeConflict, type Engine, type Write, type WriteOutcome } from "./engine-contract.ts";
 
 const SQLITE_FULL = 13;
 
-export type Write =
-  /** Without a value, it deletes. */
-  | { readonly type: string; readonly key: string; readonly version: number; readonly value: Uint8Array | undefined }
-  | {
-      readonly board: string;
-      readonly playerId: string;
-      readonly name: string | undefined;
-      readonly score: number;
-      readonly mode: string;
-    };
-
-export type WriteOutcome = { readonly version: number } | { readonly code: StoreErrorCode; readonly message: string };
-
-export class StoreEngine {
+export class StoreEngine implements Engine {
   readonly #database: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
 
@@ -96,8 +83,7 @@ export class StoreEngine {
     const stored =
       this.#rows<{ version: number }>("SELECT version FROM records WHERE type = ? AND key = ?", type, key)[0]
         ?.version ?? 0;
-    if (stored !== write.version)
-      return `${type} ${JSON.stringify(key)} is at version ${stored}, and the write was for ${write.version}`;
+    if (stored !== write.version) return describeConflict(write, stored);
     if (value)
       this.#rows("INSERT OR REPLACE INTO records VALUES (?, ?, ?, coalesce(?, x''))", type, key, version, value);
     else this.#rows("DELETE FROM records WHERE type = ? AND key = ?", type, key);

@@ -16,6 +16,7 @@ const MIGRATIONS = [
    PRAGMA application_id = ${APPLICATION_ID};`,
 ];
 export const FORMAT_VERSION = MIGRATIONS.length;
+export const STORE_FILE = "tickwire.sqlite";
 export const IN_MEMORY = ":memory:";
 
 const answerTo = (database: DatabaseSync, sql: string): unknown => Object.values(database.prepare(sql).get() ?? {})[0];

@@ -10,15 +10,19 @@ import {
 import { StoreError } from "../game/errors.ts";
 import { wholeNumber } from "../game/settings.ts";
 import type { Standing, Store, Versioned, Writes } from "../game/store.ts";
-import type { StoreEngine, Write } from "./engine.ts";
+import type { Engine, Write } from "./engine-contract.ts";
 
 const MAX_ROWS = 10_000;
 
 /** Runs one method of the engine. */
-export type EngineCaller = <Name extends Exclude<keyof StoreEngine, "close">>(
+export type EngineCaller = <Name extends keyof Engine>(
   method: Name,
-  ...args: Parameters<StoreEngine[Name]>
-) => Promise<ReturnType<StoreEngine[Name]>>;
+  ...args: Parameters<Engine[Name]>
+) => Promise<ReturnType<Engine[Name]>>;
+
+/** For an engine on the caller's own thread. */
+export const storeOn = (engine: Engine): Store =>
+  new TypedStore(async (method, ...args) => Reflect.apply(engine[method], engine, args));
 
 function nameOf(type: DescMessage): string {
   if (type?.kind !== "message")

@@ -2,4 +2,5 @@
 
 export type { LinkQuality } from "../client/link-model.ts";
 export type { Bot } from "./bots.ts";
+export { type ReplayOptions, type ReplayResult, replay } from "./replay.ts";
 export { type TestClient, type TestGame, type TestJoinOptions, type TestOptions, testGame } from "./test-game.ts";

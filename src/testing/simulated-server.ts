@@ -1,12 +1,13 @@
 // A server and a network on simulated time. It does for the stages what the workers do in production.
 import type { Game } from "../game/definition.ts";
+import { createLocalPipeline, type LocalPipeline, type LocalSetup } from "../host/local-pipeline.ts";
 import { LobbySession } from "../lobby/lobby-session.ts";
 import { SWEEP_MS } from "../pipeline/receive/receive-stage.ts";
 import { type ClientPlatform, type LobbyChannel, type LobbyListener, NO_MEMORY } from "../platform/client-platform.ts";
 import { createNobleCipher } from "../platform/noble-cipher.ts";
 import { EndpointMap } from "../protocol/netcode/endpoints.ts";
 import { Doorbell } from "../shm/doorbell.ts";
-import { createLocalPipeline, type LocalPipeline, type LocalSetup } from "./local-pipeline.ts";
+import { MemoryEngine } from "../storage/memory-engine.ts";
 import type { SimulatedTime } from "./simulated-time.ts";
 
 /** Keeps a stage that asks for the present again from stopping the clock. */
@@ -42,7 +43,10 @@ export class StageDriver {
   }
 }
 
-export type SimulationSetup = Pick<LocalSetup, "game" | "overrides" | "random" | "report" | "dataDir" | "warn">;
+export interface SimulationSetup
+  extends Pick<LocalSetup, "game" | "overrides" | "report" | "dataDir" | "warn" | "record"> {
+  random(): number;
+}
 
 export class SimulatedServer {
   readonly pipeline: LocalPipeline;
@@ -61,6 +65,9 @@ export class SimulatedServer {
     };
     const pipeline = await createLocalPipeline({
       ...setup,
+      randomBytes: (length) => Uint8Array.from({ length }, () => setup.random() * 256),
+      randomWord: () => (setup.random() * 2 ** 32) | 0,
+      engine: new MemoryEngine(),
       clock: time,
       cipher: createNobleCipher(),
       sink: { send },

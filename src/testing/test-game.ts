@@ -13,6 +13,7 @@ import type { Limits } from "../pipeline/config.ts";
 import type { GameRoom } from "../pipeline/tick/game-room.ts";
 import { seededRandom } from "../runtime/random.ts";
 import type { Messages } from "../runtime/schema.ts";
+import { RecordingFolder } from "../storage/recording-file.ts";
 import { SimulatedServer } from "./simulated-server.ts";
 import { SimulatedTime } from "./simulated-time.ts";
 import { checkStep } from "./step-check.ts";
@@ -26,6 +27,8 @@ export interface TestOptions {
   readonly link?: LinkQuality;
   readonly limits?: Partial<Limits & LobbyLimits>;
   readonly dataDir?: string;
+  /** A folder in which every room is recorded, for `replay`. */
+  readonly record?: string;
   /** Gets what the server would log as an error. Without this, such an error fails the test. */
   readonly onError?: (error: unknown, where: string) => void;
   /** @internal Where counters and the clock start. */
@@ -232,6 +235,11 @@ export async function testGame<Rooms extends RoomTypes>(
   const overrides = { ...limits, firstCounter: $start?.counter ?? 0 };
   // The server and the network draw apart, so that a worse link deals the same cards.
   const random = seededRandom([seed, 1, 0, 0]);
-  const server = await SimulatedServer.start({ game, overrides, random, report, dataDir, warn: () => {} }, time);
+  const folder = options.record === undefined ? undefined : new RecordingFolder(options.record);
+  const record = folder?.append.bind(folder);
+  const server = await SimulatedServer.start(
+    { game, overrides, random, report, dataDir, record, warn: () => {} },
+    time,
+  );
   return new TestGame(server, time, seededRandom([seed, 2, 0, 0]), checkQuality(link));
 }

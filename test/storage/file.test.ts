@@ -8,7 +8,7 @@ import { PlayerResultSchema } from "../../gen/arena/records_pb.ts";
 import { schema } from "../../gen/fixture/schema.ts";
 import { StoreEngine } from "../../src/storage/engine.ts";
 import { openStoreFile } from "../../src/storage/store-file.ts";
-import { TypedStore } from "../../src/storage/typed-store.ts";
+import { storeOn } from "../../src/storage/typed-store.ts";
 import { codeOf, range } from "../support/fixture.ts";
 import { cli, FREE_PORTS, finished, startServer, temporaryFolder } from "../support/processes.ts";
 
@@ -16,10 +16,9 @@ const LEDGER = "test/storage/ledger-game.ts";
 const post = async ({ url }, key, body) => (await fetch(`${url}/entries/${key}`, { method: "POST", body })).json();
 const entries = async ({ url }, side) => (await fetch(`${url}/entries/${side}`)).json();
 
-function storeOn(database) {
-  const engine = new StoreEngine(database);
+function storeIn(database) {
   onTestFinished(() => void (database.isOpen && database.close()));
-  return new TypedStore(async (method, ...args) => engine[method](...args));
+  return storeOn(new StoreEngine(database));
 }
 
 test("kill -9 during writes loses nothing that was confirmed, and splits no write", async () => {
@@ -99,7 +98,7 @@ test.each([
 
 test("a full disk is an error that the game sees, and writes work again once there is room", async () => {
   const database = openStoreFile(join(temporaryFolder(), "tickwire.sqlite"));
-  const store = storeOn(database);
+  const store = storeIn(database);
   await store.put(PlayerResultSchema, "small", {}, 0);
   const large = () => codeOf(store.put(PlayerResultSchema, "large", { name: "x".repeat(200_000) }, 0));
   // SQLite gives the same error at this limit as on a full disk.
@@ -113,7 +112,7 @@ test("a file of format 1 opens whole", async () => {
   const path = join(temporaryFolder(), "data", "tickwire.sqlite");
   mkdirSync(join(path, ".."));
   copyFileSync(new URL("./format-1.sqlite", import.meta.url), path);
-  const store = storeOn(openStoreFile(path));
+  const store = storeIn(openStoreFile(path));
   expect(await store.get(PlayerResultSchema, "ann")).toMatchObject({ value: { name: "Ånn", kills: 7 }, version: 1 });
   expect(await store.top("kills")).toEqual([{ rank: 1, playerId: "ann", name: "Ånn", score: 7 }]);
   expect(await store.put(PlayerResultSchema, "bob", {}, 0)).toBe(2);

@@ -14,6 +14,7 @@ export interface Tally {
 
 export interface FinishedRound {
   readonly roomId: string;
+  readonly endedAtTick: number;
   readonly redKills: number;
   readonly blueKills: number;
   readonly players: Tally[];
@@ -27,10 +28,13 @@ export const saveTally = (tally: Tally, { store }: ServiceContext): Promise<numb
   store.write((writes) => credit(writes, tally));
 
 /** The result and the scores are saved together or not at all. */
-export function saveRound({ roomId, ...result }: FinishedRound, { store }: ServiceContext): Promise<number> {
+export function saveRound(
+  { roomId, endedAtTick, ...result }: FinishedRound,
+  { store }: ServiceContext,
+): Promise<number> {
   const endedAtMs = Date.now();
   // Keys count down, so that a list starts with the newest.
-  const key = `${Number.MAX_SAFE_INTEGER - endedAtMs} ${roomId} ${crypto.randomUUID()}`;
+  const key = `${Number.MAX_SAFE_INTEGER - endedAtMs} ${roomId} ${endedAtTick}`;
   return store.write((writes) => {
     writes.put(MatchResultSchema, key, { ...result, endedAtMs }, 0);
     for (const tally of result.players) credit(writes, tally);

@@ -29,7 +29,13 @@ export function runRounds(room: ArenaRoom): void {
     round.secondsLeft = round.isOver ? BREAK_SECONDS : ROUND_SECONDS;
     if (round.isOver) {
       const { redKills, blueKills } = round;
-      room.call(saveRound, { roomId: room.id, redKills, blueKills, players: room.clients.map(tallyOf) });
+      room.call(saveRound, {
+        roomId: room.id,
+        endedAtTick: room.tick,
+        redKills,
+        blueKills,
+        players: room.clients.map(tallyOf),
+      });
       return;
     }
     Object.assign(round, { redKills: 0, blueKills: 0 });

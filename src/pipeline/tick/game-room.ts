@@ -1,5 +1,5 @@
 // A room as its hooks see it. `RoomRunner` drives it.
-import type { RoomDefinition } from "../../game/definition.ts";
+import type { Game, RoomDefinition } from "../../game/definition.ts";
 import type { BroadcastOptions, Client, EntityOptions, Room, ServerEvent, Timer } from "../../game/room.ts";
 import type { ServiceAnswer, ServiceCall } from "../../game/services.ts";
 import { atLeast } from "../../game/settings.ts";
@@ -8,7 +8,8 @@ import { type Goodbye, NO_TEAM } from "../../protocol/snapshots.ts";
 import { Entity } from "../../runtime/entity.ts";
 import { checkKeys } from "../../runtime/mistakes.ts";
 import type { EntityType } from "../../runtime/schema.ts";
-import { NO_OWNER, ownerIn, type RoomLayout, teamIn } from "../frames.ts";
+import type { RoomSpec } from "../config.ts";
+import { NO_OWNER, ownerIn, RoomLayout, teamIn } from "../frames.ts";
 import { Entities } from "./entities.ts";
 import type { Rewinder } from "./rewinder.ts";
 import type { ClientHome, RoomClient } from "./room-client.ts";
@@ -21,6 +22,12 @@ export interface RoomKind {
   readonly definition: RoomDefinition;
   readonly layout: RoomLayout;
   readonly world: unknown;
+}
+
+/** Runs the room type's `setup`. */
+export async function prepareKind(game: Game, spec: RoomSpec, index: number): Promise<RoomKind> {
+  const definition = game.rooms[spec.name].$definition;
+  return { index, definition, layout: new RoomLayout(spec, definition.schema), world: await definition.setup?.() };
 }
 
 export interface RoomOrigin {

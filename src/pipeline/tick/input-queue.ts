@@ -16,12 +16,12 @@ export class InputQueue {
   /** Of the input that was last taken. */
   number = 0;
   view: number = NO_VIEW;
+  /** A row is an input's words, its view and its number. */
+  readonly rowWords: number;
 
   readonly #type: InputType;
   readonly #capacity: number;
   readonly #maxCredit: number;
-  /** A row is an input's words, its view and its number. */
-  readonly #rowWords: number;
   readonly #words: Int32Array;
   readonly #cells: Float64Array;
   #value: unknown;
@@ -36,8 +36,8 @@ export class InputQueue {
     this.#maxCredit = Math.min(Math.ceil(tickRate * CATCH_UP_SECONDS), MAX_INPUTS_PER_PACKET);
     this.#starvedTicks = this.#maxCredit;
     this.#capacity = this.#maxCredit + SPARE_INPUTS;
-    this.#rowWords = type.wordCount + 2;
-    this.#words = new Int32Array(this.#capacity * this.#rowWords);
+    this.rowWords = type.wordCount + 2;
+    this.#words = new Int32Array(this.#capacity * this.rowWords);
     this.#cells = new Float64Array(type.cellCount);
   }
 
@@ -49,7 +49,7 @@ export class InputQueue {
       this.#shift();
     }
     const at = this.#rowAt(this.#count++);
-    for (let i = 0; i < this.#rowWords; i++) this.#words[at + i] = words[from + i];
+    for (let i = 0; i < this.rowWords; i++) this.#words[at + i] = words[from + i];
     return hasRoom;
   }
 
@@ -84,8 +84,8 @@ export class InputQueue {
   take(host: EntityHost): unknown {
     const at = this.#rowAt(0);
     this.#type.dequantise(this.#words, at, this.#cells, 0);
-    this.view = this.#words[at + this.#rowWords - 2];
-    this.number = this.#words[at + this.#rowWords - 1];
+    this.view = this.#words[at + this.rowWords - 2];
+    this.number = this.#words[at + this.rowWords - 1];
     this.#shift();
     this.#value = this.#type.load(this.#cells, 0, host, this.#value);
     return this.#value;
@@ -104,6 +104,6 @@ export class InputQueue {
   }
 
   #rowAt(position: number): number {
-    return ((this.#first + position) % this.#capacity) * this.#rowWords;
+    return ((this.#first + position) % this.#capacity) * this.rowWords;
   }
 }

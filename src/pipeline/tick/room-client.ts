@@ -3,8 +3,8 @@ import { NO_REPORT } from "../../protocol/input-report.ts";
 import { advance, type Stage } from "../../protocol/lifecycle.ts";
 import { type Goodbye, NO_TEAM } from "../../protocol/snapshots.ts";
 import { Entity, generationOfId, indexOfId } from "../../runtime/entity.ts";
-import type { SeatRequest } from "../control.ts";
 import { SeatRow, ViewMode } from "../frames.ts";
+import type { Arrival } from "../recording.ts";
 import { OverrideMode } from "../records.ts";
 import { type Entities, teamNumber } from "./entities.ts";
 import type { InputQueue } from "./input-queue.ts";
@@ -20,6 +20,10 @@ export interface ClientHome {
   noteDeparture(): void;
 }
 
+export interface Connection extends Addressee {
+  readonly resumeSecret: string;
+}
+
 export interface Departure {
   readonly reason: LeaveReason;
   /** Absent if the connection has already ended. */
@@ -33,7 +37,7 @@ export class RoomClient implements Client, Addressee {
   readonly seat: number;
   readonly slot: number;
   readonly generation: number;
-  readonly request: SeatRequest;
+  readonly request: Arrival;
   readonly inputs: InputQueue | undefined;
   readonly isSpectator: boolean;
   readonly resumeKeys: ResumeKeys;
@@ -47,7 +51,7 @@ export class RoomClient implements Client, Addressee {
   #team = NO_TEAM;
   #viewpoint: Client["viewpoint"];
 
-  constructor(home: ClientHome, request: SeatRequest, addressee: Addressee, inputs: InputQueue | undefined) {
+  constructor(home: ClientHome, request: Arrival, addressee: Connection, inputs: InputQueue | undefined) {
     this.playerId = request.player.id;
     this.name = request.player.name;
     this.seat = addressee.seat;
@@ -56,7 +60,7 @@ export class RoomClient implements Client, Addressee {
     this.request = request;
     this.inputs = inputs;
     this.isSpectator = request.spectate;
-    this.resumeKeys = new ResumeKeys(request.resumeSecret);
+    this.resumeKeys = new ResumeKeys(addressee.resumeSecret);
     this.#home = home;
   }
 

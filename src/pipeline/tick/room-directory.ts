@@ -7,7 +7,8 @@ import type { Resumption } from "../seat-claim.ts";
 import type { GameRoom, RoomKind } from "./game-room.ts";
 import { RoomOutbox } from "./room-outbox.ts";
 import { type Lease, RoomPool } from "./room-pool.ts";
-import { RoomRunner, type RunnerContext } from "./room-runner.ts";
+import { type PortContext, RoomPort } from "./room-port.ts";
+import type { RoomRunner } from "./room-runner.ts";
 import type { SendQueue } from "./send-queue.ts";
 import { TickClock } from "./tick-clock.ts";
 
@@ -15,6 +16,8 @@ import { TickClock } from "./tick-clock.ts";
 const RESERVATION_MS = (TOKEN_LIFETIME_SECONDS + 2) * 1000;
 
 export interface RoomEntry {
+  readonly port: RoomPort;
+  /** The port's, to be read. */
   readonly runner: RoomRunner;
   readonly lease: Lease;
   /** A turn-based room has none. */
@@ -23,7 +26,7 @@ export interface RoomEntry {
 }
 
 export interface Reservation {
-  readonly runner: RoomRunner;
+  readonly port: RoomPort;
   readonly seat: number;
   readonly request: SeatRequest;
   readonly expiresAtMs: number;
@@ -62,17 +65,12 @@ export class RoomDirectory {
   readonly #config: PipelineConfig;
   readonly #kinds: readonly RoomKind[];
   readonly #queues: readonly SendQueue[];
-  readonly #context: RunnerContext;
+  readonly #context: PortContext;
   /** By ticket, oldest first. */
   readonly #reservations = new Map<number, Reservation>();
   #nextTicket: number;
 
-  constructor(
-    config: PipelineConfig,
-    kinds: readonly RoomKind[],
-    queues: readonly SendQueue[],
-    context: RunnerContext,
-  ) {
+  constructor(config: PipelineConfig, kinds: readonly RoomKind[], queues: readonly SendQueue[], context: PortContext) {
     this.pool = new RoomPool(config.sendWorkers);
     this.#config = config;
     this.#kinds = kinds;
@@ -81,8 +79,8 @@ export class RoomDirectory {
     this.#nextTicket = config.firstCounter | 0;
   }
 
-  find(roomId: string): RoomRunner | undefined {
-    return this.entries.find(({ runner }) => runner.room.id === roomId)?.runner;
+  find(roomId: string): RoomPort | undefined {
+    return this.entries.find(({ runner }) => runner.room.id === roomId)?.port;
   }
 
   list(roomType: number): RoomSummary[] {
@@ -114,11 +112,11 @@ export class RoomDirectory {
     const entry = existing ? (whyNot(existing.runner, request) ?? existing) : this.#create(request);
     if ("kind" in entry) return entry;
 
-    const { runner } = entry;
-    const seat = runner.seats.take(spectate);
+    const { port } = entry;
+    const seat = port.runner.seats.take(spectate);
     const answer = this.#answer(entry, seat, undefined);
     this.#reservations.set(answer.claim.ticket, {
-      runner,
+      port,
       seat,
       request,
       expiresAtMs: this.#context.clock.nowMs() + RESERVATION_MS,
@@ -150,10 +148,10 @@ export class RoomDirectory {
   /** Frees the seats whose clients never came, and gives the time at which the next would be. */
   expireReservations(nowMs: number): number {
     if (this.#reservations.size === 0) return Number.POSITIVE_INFINITY;
-    for (const [ticket, { runner, seat, expiresAtMs }] of this.#reservations) {
+    for (const [ticket, { port, seat, expiresAtMs }] of this.#reservations) {
       if (expiresAtMs > nowMs) return expiresAtMs;
       this.#reservations.delete(ticket);
-      runner.seats.release(seat);
+      port.runner.seats.release(seat);
     }
     return Number.POSITIVE_INFINITY;
   }
@@ -190,12 +188,11 @@ export class RoomDirectory {
     const id = [0, 1].map(() => (context.host.randomWord() >>> 0).toString(36).padStart(7, "0")).join("");
     const queues = lease.senders.map((sender) => this.#queues[sender]);
     const outbox = new RoomOutbox(kind.layout, lease.memory.id, lease.generation, queues, context.scratch);
-    const runner = new RoomRunner(
-      { id, key, kind, outbox, frames: kind.layout.framesIn(lease.memory.buffer) },
-      context,
-    );
-    runner.room.isPrivate = isPrivate;
-    if (create && team === undefined) runner.room.creatorId = player.id;
+    const word = (): number => context.host.randomWord();
+    const creatorId = create && team === undefined ? player.id : undefined;
+    const birth = { id, key, seed: [word(), word(), word(), word()] as const, isPrivate, creatorId, options };
+    const port = new RoomPort({ birth, kind, outbox, frames: kind.layout.framesIn(lease.memory.buffer) }, context);
+    const { runner } = port;
     try {
       runner.create(options);
     } catch (error) {
@@ -207,7 +204,7 @@ export class RoomDirectory {
       return refused("internal", "the room failed to start");
     }
     const clock = tickRate === 0 ? undefined : new TickClock(tickRate, sendRate, context.clock.nowMs());
-    const entry = { runner, lease, clock, emptySinceMs: Number.POSITIVE_INFINITY };
+    const entry = { port, runner, lease, clock, emptySinceMs: Number.POSITIVE_INFINITY };
     this.entries.push(entry);
     return entry;
   }

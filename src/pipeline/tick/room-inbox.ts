@@ -3,12 +3,15 @@ import type { LateReply, RoomDefinition } from "../../game/definition.ts";
 import { Refusal } from "../../game/errors.ts";
 import { MessageHeader, type MessageScratch } from "../../protocol/messages.ts";
 import { RecordQueue } from "../../protocol/record-queue.ts";
-import type { RingReader } from "../../shm/ring.ts";
-import { Message, SLOT } from "../records.ts";
+import { putRun, runWords } from "../records.ts";
 import type { GameRoom } from "./game-room.ts";
 import { type HookGuard, synchronous } from "./hook-guard.ts";
 import type { RoomClient } from "./room-client.ts";
 import type { RequestHandle } from "./room-outbox.ts";
+
+// The words of a waiting message.
+const SEAT = 0;
+const BODY = 1;
 
 type Hook = (room: GameRoom, client: RoomClient, message: unknown, later?: () => LateReply<unknown>) => unknown;
 
@@ -65,16 +68,16 @@ export class RoomInbox {
     return this.#queue.usedBytes === 0;
   }
 
-  /** Copies a `Message` record, with the client's seat in place of its slot. */
-  add(ring: RingReader, at: number, seat: number): void {
-    const to = this.#queue.pushCopy(ring, at);
-    this.#queue.words[to + SLOT] = seat;
+  add(seat: number, bytes: Uint8Array, start: number, length: number): void {
+    const at = this.#queue.push(BODY + runWords(length));
+    this.#queue.words[at + SEAT] = seat;
+    putRun(this.#queue, at + BODY, bytes, start, length);
   }
 
   deliver(): void {
     const queue = this.#queue;
     for (let at = queue.peek(); at >= 0; at = queue.peek()) {
-      const client = this.#room.bySeat[queue.words[at + SLOT]];
+      const client = this.#room.bySeat[queue.words[at + SEAT]];
       // What a client sent before it left is still heard; once it is kicked, nothing more is.
       if (client && !client.departure?.goodbye) this.#deliverOne(client, at);
       queue.release();
@@ -82,7 +85,7 @@ export class RoomInbox {
   }
 
   #deliverOne(client: RoomClient, at: number): void {
-    const reader = this.#queue.reader.open((at + Message.body + 1) * 4, this.#queue.words[at + Message.body]);
+    const reader = this.#queue.reader.open((at + BODY + 1) * 4, this.#queue.words[at + BODY]);
     const type = this.#header.read(reader, this.#definition.schema);
     if (!type) throw new Error("receive passed on a message that is not valid");
     const { typeId, requestId } = this.#header;

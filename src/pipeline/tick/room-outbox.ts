@@ -40,6 +40,8 @@ export interface RequestHandle {
 export class RoomOutbox {
   /** Who gets the next `broadcast`, a bit for each seat. */
   readonly recipients: Int32Array;
+  /** `isOverfull` is the one thing in a tick that depends on another thread. A recording notes it, and a replay decides it. */
+  witness = (isOverfull: boolean): boolean => isOverfull;
   readonly #layout: RoomLayout;
   readonly #memoryId: number;
   #queues: readonly SendQueue[];
@@ -70,7 +72,7 @@ export class RoomOutbox {
   }
 
   isOverfull(seat: number): boolean {
-    return this.#isOverfull(this.#queueOf(seat));
+    return this.witness(this.#isOverfull(this.#queueOf(seat)));
   }
 
   attach({ seat, slot, generation }: Addressee): void {

@@ -1,23 +1,23 @@
 // Runs one room: its tick, in the promised order, and its end.
 import type { RoomDefinition } from "../../game/definition.ts";
 import { Refusal } from "../../game/errors.ts";
-import type { ServiceAnswer, ServiceCall } from "../../game/services.ts";
 import type { MessageScratch } from "../../protocol/messages.ts";
 import { NO_TEAM, tickOfFrame } from "../../protocol/snapshots.ts";
 import { seededRandom } from "../../runtime/random.ts";
 import type { StampedBuffers } from "../../shm/stamped-buffers.ts";
 import type { Clock, RoomSpec } from "../config.ts";
-import { errorOf, type Outcome, type SeatRequest, type TickHost } from "../control.ts";
+import type { TickHost } from "../control.ts";
 import { TickCounter } from "../counters.ts";
+import type { Arrival, Birth } from "../recording.ts";
 import { toLeaveReason } from "../records.ts";
-import { GameRoom, type RoomKind } from "./game-room.ts";
+import { GameRoom, type RoomKind, type RoomOrigin } from "./game-room.ts";
 import { HookGuard, synchronous } from "./hook-guard.ts";
 import { InputPhase } from "./input-phase.ts";
 import { InputQueue } from "./input-queue.ts";
 import { Rewinder } from "./rewinder.ts";
-import { type Departure, RoomClient } from "./room-client.ts";
+import { type Connection, type Departure, RoomClient } from "./room-client.ts";
 import { RoomInbox } from "./room-inbox.ts";
-import type { Addressee, RoomOutbox } from "./room-outbox.ts";
+import type { RoomOutbox } from "./room-outbox.ts";
 import { SeatMap } from "./seat-map.ts";
 
 /** What all rooms of a stage share. */
@@ -26,15 +26,14 @@ export interface RunnerContext {
   readonly host: TickHost;
   readonly counters: Float64Array;
   readonly scratch: MessageScratch;
-  readonly serviceNames: ReadonlyMap<ServiceCall, string>;
   readonly firstFrame: number;
   /** Has the stage look at its rooms' due times again. */
   wake(): void;
 }
 
 export interface RunnerOrigin {
-  readonly id: string;
-  readonly key: string | undefined;
+  readonly birth: Birth;
+  readonly call: RoomOrigin["call"];
   readonly kind: RoomKind;
   readonly frames: StampedBuffers;
   readonly outbox: RoomOutbox;
@@ -63,9 +62,10 @@ export class RoomRunner {
   #frame: number;
   #phaseStartMs = 0;
 
-  constructor({ id, key, kind, frames, outbox }: RunnerOrigin, context: RunnerContext) {
+  constructor({ birth, call, kind, frames, outbox }: RunnerOrigin, context: RunnerContext) {
     const { host } = context;
-    const random = seededRandom([host.randomWord(), host.randomWord(), host.randomWord(), host.randomWord()]);
+    const { id, key, seed } = birth;
+    const random = seededRandom([...seed]);
     this.kind = kind;
     this.spec = kind.layout.spec;
     this.#rewinder = new Rewinder(frames, this.spec, context.firstFrame);
@@ -76,8 +76,10 @@ export class RoomRunner {
       outbox,
       random,
       rewinder: this.#rewinder,
-      call: (...args) => this.#call(...args),
+      call,
     });
+    this.room.isPrivate = birth.isPrivate;
+    this.room.creatorId = birth.creatorId;
     this.seats = new SeatMap(this.spec.maxPlayers, this.spec.maxSeats);
     this.guard = new HookGuard(this.room, kind.definition, host, context.counters);
     this.inbox = new RoomInbox(this.room, kind.definition, this.guard, context.scratch);
@@ -105,7 +107,7 @@ export class RoomRunner {
   }
 
   /** The client joins on the next tick. Its inputs and events can be queued at once. */
-  arrive(request: SeatRequest, addressee: Addressee): RoomClient {
+  arrive(request: Arrival, addressee: Connection): RoomClient {
     const input = request.spectate ? undefined : this.#definition.input;
     const client = new RoomClient(this.room, request, addressee, input && new InputQueue(input, this.spec.tickRate));
     this.#arrivals.push(client);
@@ -123,8 +125,7 @@ export class RoomRunner {
   }
 
   /** A quick resume can come before the server has missed the client. The game still hears of a drop first. */
-  resumed(client: RoomClient, ticket: number, isFresh: boolean): void {
-    client.resumeKeys.connected(ticket);
+  resumed(client: RoomClient, isFresh: boolean): void {
     if (isFresh) client.inputs?.restart();
     this.post(() => {
       this.#drop(client);
@@ -271,23 +272,6 @@ export class RoomRunner {
     frames.publish(frame);
     this.#rewinder.newestFrame = frame;
     room.outbox.frame(frame);
-  }
-
-  #call(service: ServiceCall, args: unknown, onAnswer: ((answer: ServiceAnswer<never>) => void) | undefined): void {
-    const name = this.#context.serviceNames.get(service);
-    if (name === undefined)
-      throw new TypeError(
-        `room.call was given ${service?.name || "a function"}, which is not in the game's services.calls`,
-      );
-    // Cloned now, so that arguments that cannot cross threads fail at the call, and later changes do not count.
-    this.#context.host.callService(name, structuredClone(args)).then((outcome: Outcome) => {
-      if (!onAnswer || this.isClosed) return;
-      const answer =
-        "fault" in outcome
-          ? { ok: false as const, error: errorOf(outcome.fault) }
-          : { ok: true as const, value: outcome.value as never };
-      this.post(() => this.guard.run(`the answer to ${name}`, undefined, () => onAnswer(answer)));
-    });
   }
 
   #endPhase(counter: number): void {

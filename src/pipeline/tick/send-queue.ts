@@ -15,7 +15,7 @@ export class SendQueue {
   readonly #ring: RingWriter;
   readonly #doorbell: Doorbell;
 
-  constructor(memory: SenderMemory) {
+  constructor(memory: Pick<SenderMemory, "fromTick" | "doorbell">) {
     this.#ring = new RingWriter(memory.fromTick);
     this.#doorbell = new Doorbell(memory.doorbell);
   }

@@ -4,18 +4,17 @@ import { MessageScratch } from "../../protocol/messages.ts";
 import { Doorbell } from "../../shm/doorbell.ts";
 import { RingReader } from "../../shm/ring.ts";
 import type { Clock, PipelineConfig } from "../config.ts";
-import {
-  faultOf,
-  type ManageRequest,
-  type Outcome,
-  type ResumeRequest,
-  type RoomSummary,
-  type SeatAnswer,
-  type SeatRequest,
-  type TickHost,
+import type {
+  ManageRequest,
+  Outcome,
+  ResumeRequest,
+  RoomSummary,
+  SeatAnswer,
+  SeatRequest,
+  TickHost,
 } from "../control.ts";
 import { TickCounter } from "../counters.ts";
-import { RoomLayout, type RoomMemory } from "../frames.ts";
+import type { RoomMemory } from "../frames.ts";
 import type { PipelineMemory } from "../memory.ts";
 import {
   CLOSE_REASONS,
@@ -30,11 +29,11 @@ import {
   SLOT,
   toLeaveReason,
 } from "../records.ts";
-import type { RoomKind } from "./game-room.ts";
-import { synchronous } from "./hook-guard.ts";
+import { prepareKind, type RoomKind } from "./game-room.ts";
 import type { RoomClient } from "./room-client.ts";
 import { RoomDirectory, type RoomEntry } from "./room-directory.ts";
 import { manageRoom } from "./room-hosting.ts";
+import { type RoomPort, serviceNamesOf } from "./room-port.ts";
 import type { RoomRunner } from "./room-runner.ts";
 import { SendQueue } from "./send-queue.ts";
 import type { TickClock } from "./tick-clock.ts";
@@ -61,21 +60,13 @@ export class TickStage {
   readonly #released: Int32Array;
   readonly #queues: SendQueue[];
   readonly #directory: RoomDirectory;
-  readonly #bySlot: ({ readonly runner: RoomRunner; readonly client: RoomClient } | undefined)[];
+  readonly #bySlot: ({ readonly port: RoomPort; readonly client: RoomClient } | undefined)[];
   #warnedAtMs = Number.NEGATIVE_INFINITY;
 
   /** Runs each room type's `setup` first. */
   static async create(setup: TickSetup): Promise<TickStage> {
     const kinds: RoomKind[] = [];
-    for (const [index, spec] of setup.config.rooms.entries()) {
-      const definition = setup.game.rooms[spec.name].$definition;
-      kinds.push({
-        index,
-        definition,
-        layout: new RoomLayout(spec, definition.schema),
-        world: await definition.setup?.(),
-      });
-    }
+    for (const [index, spec] of setup.config.rooms.entries()) kinds.push(await prepareKind(setup.game, spec, index));
     return new TickStage(setup, kinds);
   }
 
@@ -93,7 +84,8 @@ export class TickStage {
       host,
       counters: this.#counters,
       scratch: new MessageScratch(),
-      serviceNames: new Map(Object.entries(game.services?.calls ?? {}).map(([name, service]) => [service, name])),
+      serviceNames: serviceNamesOf(game),
+      gameVersion: game.version,
       firstFrame: config.firstCounter,
       wake: () => this.#doorbell.ring(),
     });
@@ -147,41 +139,29 @@ export class TickStage {
   }
 
   roomTypeOf(roomId: string): number | undefined {
-    return this.#directory.find(roomId)?.kind.index;
+    return this.#directory.find(roomId)?.runner.kind.index;
   }
 
   /** `names` has the command's name in each room type, where it has one. */
   tell(roomId: string, names: readonly (string | undefined)[], args: unknown): Promise<Outcome> {
-    const runner = this.#directory.find(roomId);
-    if (!runner) return Promise.resolve({ fault: { code: "room-not-found", message: `there is no room ${roomId}` } });
-    const name = names[runner.kind.index];
-    const command = name === undefined ? undefined : runner.kind.definition.commands?.[name];
-    if (!command)
-      return Promise.resolve({
-        fault: { code: undefined, message: `that is not a command of the ${runner.spec.name} room` },
-      });
-    return new Promise((resolve) => {
-      runner.post(() => {
-        try {
-          resolve({ value: structuredClone(synchronous(`commands.${name}`, command(runner.room, args as never))) });
-        } catch (error) {
-          const fault = faultOf(error);
-          resolve({ fault });
-          if (fault.code === undefined) runner.guard.caught(error, `commands.${name}`, undefined);
-        }
-      });
-    });
+    const port = this.#directory.find(roomId);
+    if (!port) return Promise.resolve({ fault: { code: "room-not-found", message: `there is no room ${roomId}` } });
+    const { kind, spec } = port.runner;
+    const name = names[kind.index];
+    if (name === undefined)
+      return Promise.resolve({ fault: { code: undefined, message: `that is not a command of the ${spec.name} room` } });
+    return new Promise((onOutcome) => port.apply({ kind: "command", name, args }, { onOutcome }));
   }
 
   /** Refuses new seats, and asks every room to finish. */
   drain(): void {
     this.#directory.isDraining = true;
-    for (const { runner } of this.#directory.entries) runner.drain();
+    for (const { port } of this.#directory.entries) port.apply({ kind: "drain" });
     this.#doorbell.ring();
   }
 
   closeRooms(): void {
-    for (const { runner } of this.#directory.entries) runner.room.farewell ??= { reason: "shutdown", message: "" };
+    for (const { port } of this.#directory.entries) port.apply({ kind: "shut-down" });
     this.#doorbell.ring();
   }
 
@@ -191,26 +171,26 @@ export class TickStage {
 
   /** For tests that look inside a room. */
   roomOf(roomId: string): RoomRunner["room"] | undefined {
-    return this.#directory.find(roomId)?.room;
+    return this.#directory.find(roomId)?.runner.room;
   }
 
   /** Gives a turn-based room a turn, so that changes made from outside its hooks are published. */
   nudge(roomId: string): void {
-    this.#directory.find(roomId)?.post(() => {});
+    this.#directory.find(roomId)?.runner.post(() => {});
   }
 
   /** Gives the time afterwards. */
-  #runRoom({ runner, clock }: RoomEntry, nowMs: number): number {
+  #runRoom({ port, runner, clock }: RoomEntry, nowMs: number): number {
     const skipped = clock?.resetIfBehind(nowMs) ?? 0;
     if (skipped > 0) {
       this.#counters[TickCounter.clockResets]++;
-      for (const { inputs } of runner.room.clients) inputs?.makeUpFor(skipped);
+      port.apply({ kind: "skip", ticks: skipped });
       this.#warn(
         nowMs,
         `${runner.spec.name} room ${runner.room.id} fell ${skipped} ticks behind, so its clock was reset`,
       );
     }
-    runner.runTick(nowMs);
+    port.tick(nowMs);
     this.#counters[TickCounter.ticks]++;
     const endMs = this.#clock.nowMs();
     if (clock) this.#advance(runner, clock, nowMs, endMs);
@@ -238,7 +218,7 @@ export class TickStage {
     const isEmpty = runner.seats.players === 0;
     entry.emptySinceMs = isEmpty ? Math.min(entry.emptySinceMs, nowMs) : Number.POSITIVE_INFINITY;
     const expiresAtMs = entry.emptySinceMs + (this.#directory.isDraining ? 0 : runner.spec.emptyTimeoutMs);
-    if (nowMs >= expiresAtMs && !runner.isClosed) runner.close();
+    if (nowMs >= expiresAtMs) entry.port.apply({ kind: "close" });
     return expiresAtMs;
   }
 
@@ -257,30 +237,49 @@ export class TickStage {
       const kind = words[at];
       if (kind === Join.kind) {
         this.#join(slot, words[at + GENERATION], words[at + Join.ticket], words[at + Join.sender]);
-      } else if (kind === Close.kind) {
-        seated?.client.depart(toLeaveReason(CLOSE_REASONS[words[at + Close.reason]]), undefined);
+      } else if (seated && !seated.client.hasLeft) {
+        this.#pass(seated.port, seated.client, at);
+      }
+      if (kind === Close.kind) {
         this.#bySlot[slot] = undefined;
         Atomics.store(this.#released, slot, words[at + GENERATION]);
-      } else if (seated && !seated.client.hasLeft) {
-        if (kind === Message.kind) seated.runner.inbox.add(ring, at, seated.client.seat);
-        else if (kind === Drop.kind) seated.runner.dropped(seated.client);
-        else if (kind === Resume.kind)
-          seated.runner.resumed(seated.client, words[at + Resume.ticket], words[at + Resume.isFresh] === 1);
-        else if (!seated.client.inputs?.push(words, at + Input.values)) this.#counters[TickCounter.inputsDropped]++;
       }
       ring.release();
     }
   }
 
+  /** Passes a seated client's record to its room. */
+  #pass(port: RoomPort, { seat, resumeKeys }: RoomClient, at: number): void {
+    const { words } = this.#ring;
+    const kind = words[at];
+    if (kind === Input.kind) {
+      if (!port.input(seat, words, at + Input.values)) this.#counters[TickCounter.inputsDropped]++;
+    } else if (kind === Message.kind) {
+      port.message(seat, this.#ring, at + Message.body);
+    } else if (kind === Resume.kind) {
+      resumeKeys.connected(words[at + Resume.ticket]);
+      port.apply({ kind: "resume", seat, isFresh: words[at + Resume.isFresh] === 1 });
+    } else if (kind === Drop.kind) {
+      port.apply({ kind: "drop", seat });
+    } else {
+      port.apply({ kind: "depart", seat, reason: toLeaveReason(CLOSE_REASONS[words[at + Close.reason]]) });
+    }
+  }
+
   #join(slot: number, generation: number, ticket: number, sender: number): void {
     const reservation = this.#directory.claim(ticket);
-    if (reservation && !reservation.runner.isClosed) {
-      const { runner, request, seat } = reservation;
-      this.#bySlot[slot] = { runner, client: runner.arrive(request, { seat, slot, generation }) };
+    if (reservation && !reservation.port.runner.isClosed) {
+      const { port, seat } = reservation;
+      const { player, spectate, team, options, admission, resumeSecret } = reservation.request;
+      port.apply(
+        { kind: "arrive", seat, arrival: { player, spectate, team, options, admission } },
+        { connection: { slot, generation, resumeSecret } },
+      );
+      this.#bySlot[slot] = { port, client: port.bySeat[seat] };
       return;
     }
     const queue = this.#queues[sender];
-    const goodbye = reservation?.runner.room.farewell ?? {
+    const goodbye = reservation?.port.runner.room.farewell ?? {
       reason: "refused",
       code: "seat-expired",
       message: "the seat was not taken in time",

@@ -2,7 +2,7 @@
 import { connect } from "tickwire/client";
 import { Blast, Hit, Kill, Player, schema } from "../../../../gen/arena/schema.ts";
 import { showNotice } from "../../common/page/dom.ts";
-import { leaveByMenuLink, playerName, takeSeat } from "../../common/page/visit.ts";
+import { leaveByMenuLink, playerName, query, takeSeat } from "../../common/page/visit.ts";
 import { fly, move, trace } from "../rules.ts";
 import { Controls } from "./controls.ts";
 import { Effects } from "./effects.ts";
@@ -13,7 +13,10 @@ import { wirePanel } from "./panel.ts";
 async function play(): Promise<void> {
   // 1. Sign in and take a seat. Passing the server's own rules is what turns prediction on: the player moves,
   //    and a rocket leaves, on the next tick and not a round trip later.
-  const lobby = await connect(new URL(".", location.href), { schema, name: playerName() });
+  const player = { schema, name: playerName() };
+  const lobby = query.has("offline")
+    ? await (await import("./offline.ts")).host.connect(player)
+    : await connect(new URL(".", location.href), player);
   const room = await takeSeat(lobby, "arena", { predict: move, predictSpawns: { Rocket: fly } });
   lobby.close();
 

@@ -8,10 +8,17 @@ interface Example {
   readonly about: string;
   /** Whether the room type has a matchmaking queue. */
   readonly hasQueue?: boolean;
+  readonly playsOffline?: boolean;
 }
 
 const EXAMPLES: readonly Example[] = [
-  { roomType: "arena", page: "./", about: "A team shooter, with prediction and lag compensation.", hasQueue: true },
+  {
+    roomType: "arena",
+    page: "./",
+    about: "A team shooter, with prediction and lag compensation.",
+    hasQueue: true,
+    playsOffline: true,
+  },
   { roomType: "cards", page: "cards", about: "A turn-based card game with hidden hands.", hasQueue: true },
 ];
 
@@ -31,7 +38,7 @@ function roomRow(page: string, { id, players, maxPlayers, spectators, locked, me
 
 export async function showGames(lobby: Pick<Lobby, "watch">): Promise<void> {
   element("games").replaceChildren();
-  const watches = EXAMPLES.map(({ roomType, page, about, hasQueue }) => {
+  const watches = EXAMPLES.map(({ roomType, page, about, hasQueue, playsOffline }) => {
     const rooms = make("ul", "rooms");
     const actions = make(
       "p",
@@ -39,6 +46,7 @@ export async function showGames(lobby: Pick<Lobby, "watch">): Promise<void> {
       link("Quick match", hasQueue ? `${page}?quick` : page, "button primary"),
       link("New room", `${page}?create`, "button"),
       link("Private room", `${page}?create&private`, "button"),
+      playsOffline ? link("Play offline", `${page}?offline`, "button") : "",
     );
     const card = make("section", "", make("h3", "", roomType), make("p", "quiet", about), actions);
     card.append(make("h2", "", "Rooms"), rooms);

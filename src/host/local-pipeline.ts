@@ -5,7 +5,7 @@ import { LobbyHost, type LobbySetup } from "../lobby/lobby-host.ts";
 import { type ReportError, runServiceCall } from "../lobby/services.ts";
 import { type Clock, DEFAULT_LIMITS, type PipelineConfig, roomSpecsOf, schemasOf } from "../pipeline/config.ts";
 import type { TickHost } from "../pipeline/control.ts";
-import { allocatePipeline, type PipelineMemory } from "../pipeline/memory.ts";
+import { type Allocate, allocatePipeline, type PipelineMemory } from "../pipeline/memory.ts";
 import { ReceiveStage } from "../pipeline/receive/receive-stage.ts";
 import { createSecrets } from "../pipeline/seat-claim.ts";
 import { SendStage } from "../pipeline/send/send-stage.ts";
@@ -13,14 +13,15 @@ import { TickStage } from "../pipeline/tick/tick-stage.ts";
 import type { Cipher } from "../protocol/netcode/cipher.ts";
 import type { Endpoint } from "../protocol/netcode/endpoints.ts";
 import type { DatagramSink } from "../protocol/wire.ts";
-import { StoreEngine } from "../storage/engine.ts";
-import { IN_MEMORY, openStoreFile } from "../storage/store-file.ts";
-import { TypedStore } from "../storage/typed-store.ts";
+import type { Engine } from "../storage/engine-contract.ts";
+import { storeOn } from "../storage/typed-store.ts";
 
 /** From a range that is set aside for documentation. No datagram ever goes there. */
 const LOCAL_ENDPOINT: Endpoint = { address: "192.0.2.1", port: 7777 };
 
-export interface LocalSetup extends Pick<LobbySetup, "scheduler" | "awaitRoom"> {
+export interface LocalSetup
+  extends Pick<LobbySetup, "scheduler" | "awaitRoom" | "randomBytes">,
+    Pick<TickHost, "warn" | "randomWord" | "record"> {
   readonly game: Game;
   readonly overrides: Partial<Omit<PipelineConfig, "rooms"> & LobbyLimits>;
   readonly clock: Clock;
@@ -28,8 +29,11 @@ export interface LocalSetup extends Pick<LobbySetup, "scheduler" | "awaitRoom"> 
   readonly sink: DatagramSink;
   readonly dataDir: string;
   readonly report: ReportError;
-  random(): number;
-  warn(message: string): void;
+  readonly engine: Engine;
+  /** These three are for a pipeline that others can reach. */
+  readonly endpoint?: Endpoint | undefined;
+  readonly allocate?: Allocate | undefined;
+  readonly secret?: string | undefined;
   /** Is given the work of each service that a room calls. */
   hold<Result>(work: Promise<Result>): Promise<Result>;
 }
@@ -44,10 +48,9 @@ export interface LocalPipeline {
 }
 
 export async function createLocalPipeline(setup: LocalSetup): Promise<LocalPipeline> {
-  const { game, clock, cipher, sink, random, report } = setup;
+  const { game, clock, cipher, sink, randomBytes, report } = setup;
   const config = { ...DEFAULT_LIMITS, firstCounter: 0, ...setup.overrides, rooms: roomSpecsOf(game) };
-  const allocate = (lengthBytes: number): ArrayBuffer => new ArrayBuffer(lengthBytes);
-  const randomBytes = (length: number): Uint8Array => Uint8Array.from({ length }, () => random() * 256);
+  const allocate = setup.allocate ?? ((lengthBytes) => new ArrayBuffer(lengthBytes));
   const memory = allocatePipeline(config, allocate);
   const secrets = createSecrets(randomBytes);
   const shared = { config, schemas: schemasOf(game), memory, clock, cipher, sink };
@@ -55,22 +58,21 @@ export async function createLocalPipeline(setup: LocalSetup): Promise<LocalPipel
     callService: (name, args) => setup.hold(runServiceCall(game, name, args, lobby.context, report)),
     warn: setup.warn,
     reportError: report,
-    randomWord: () => (random() * 2 ** 32) | 0,
+    randomWord: setup.randomWord,
+    record: setup.record,
   };
   const tick = await TickStage.create({ game, config, memory, clock, host });
   const senders = memory.senders.map((_, index) => new SendStage({ ...shared, index }));
   const stages = { tick, senders, allocate };
-  const engine = new StoreEngine(openStoreFile(IN_MEMORY));
   const lobby: LobbyHost = new LobbyHost({
     ...setup,
     config,
     stages,
     secrets,
-    randomBytes,
     limits: { ...DEFAULT_LOBBY_LIMITS, ...setup.overrides },
-    auth: { secret: randomBytes(32).toHex(), guests: true },
-    store: new TypedStore(async (method, ...args) => Reflect.apply(engine[method], engine, args)),
-    endpoint: LOCAL_ENDPOINT,
+    auth: { secret: setup.secret ?? randomBytes(32).toHex(), guests: true },
+    store: storeOn(setup.engine),
+    endpoint: setup.endpoint ?? LOCAL_ENDPOINT,
   });
   return { config, memory, receive: new ReceiveStage({ ...shared, secrets }), tick, senders, lobby };
 }

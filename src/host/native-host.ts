@@ -1,0 +1,74 @@
+// A host's sockets and files: the server's own, on the program's thread.
+import { join } from "node:path";
+import { DatagramRingReader } from "../pipeline/datagram-ring.ts";
+import { RoutingSink } from "../pipeline/routing-sink.ts";
+import { BatchSender } from "../platform/batch-sender.ts";
+import { bindUdp, type DatagramHandler, tuneUdp } from "../platform/bun-udp.ts";
+import { httpUrl, reachableAddress } from "../server/addresses.ts";
+import { bindError } from "../server/errors.ts";
+import { Gateway } from "../server/gateway/gateway.ts";
+import { WebRtcPort } from "../server/gateway/webrtc.ts";
+import { listenHttp } from "../server/http.ts";
+import { loadSecret } from "../server/secret.ts";
+import { withDefaults } from "../server/settings.ts";
+import { Doorbell } from "../shm/doorbell.ts";
+import { StoreEngine } from "../storage/engine.ts";
+import { openStoreFile, STORE_FILE } from "../storage/store-file.ts";
+import type { HostPlatform, ListenOptions, Network, SavedData } from "./host-platform.ts";
+
+const HEALTHY = { whyUnhealthy: (): undefined => undefined, whyUnready: (): undefined => undefined };
+
+async function listen(options: ListenOptions): Promise<Network> {
+  const settings = withDefaults(options);
+  const { host, port } = settings;
+  let receive: DatagramHandler | undefined;
+  const socket = await bindUdp({ address: host, port }, (...args) => receive?.(...args)).catch((error) => {
+    throw bindError(error, "UDP", host, port, "port");
+  });
+  tuneUdp(socket);
+  const closers = [(): void => socket.close()];
+
+  return {
+    endpoint: { address: settings.publicAddress ?? host, port: settings.publicPort ?? socket.port },
+    async attach({ memory, config, lobby, receive: stage }, poke) {
+      const gateway = new Gateway(memory, config, await WebRtcPort.reserve(settings));
+      const doorbell = new Doorbell(memory.receive.doorbell);
+      closers.push(
+        () => gateway.stop(),
+        () => doorbell.ring(),
+      );
+      const http = listenHttp(settings, lobby, gateway, HEALTHY, async () => new Map());
+      closers.push(() => void http.stop(true));
+      const send: DatagramHandler = (...args) => {
+        stage.handleDatagram(...args);
+        poke();
+      };
+      receive = send;
+      const fromGateway = new DatagramRingReader(memory.gateway.toReceive);
+      const forward = async (): Promise<void> => {
+        while (receive) {
+          const { ticket } = doorbell;
+          fromGateway.forward({ send });
+          await doorbell.waitAsync(ticket, Number.POSITIVE_INFINITY);
+        }
+      };
+      void forward();
+      return {
+        url: httpUrl(reachableAddress(host), http.port as number),
+        sink: new RoutingSink(new BatchSender(socket), memory.gateway.fromReceive, memory.gateway.doorbell),
+      };
+    },
+    close() {
+      receive = undefined;
+      for (const close of closers.splice(0)) close();
+    },
+  };
+}
+
+async function openData(dataDir: string): Promise<SavedData> {
+  const secret = loadSecret(dataDir);
+  const engine = new StoreEngine(openStoreFile(join(dataDir, STORE_FILE)));
+  return { engine, secret, close: () => engine.close() };
+}
+
+export const hostPlatform: HostPlatform = { listen, openData };

@@ -1,0 +1,33 @@
+// What the typed store asks of whatever holds its data. All in and out is plain data.
+import type { StoreErrorCode } from "../game/errors.ts";
+import type { Standing, Versioned } from "../game/store.ts";
+
+/** Without a value, it deletes. */
+export interface RecordWrite {
+  readonly type: string;
+  readonly key: string;
+  readonly version: number;
+  readonly value: Uint8Array | undefined;
+}
+
+export interface ScoreWrite {
+  readonly board: string;
+  readonly playerId: string;
+  readonly name: string | undefined;
+  readonly score: number;
+  readonly mode: string;
+}
+
+export type Write = RecordWrite | ScoreWrite;
+export type WriteOutcome = { readonly version: number } | { readonly code: StoreErrorCode; readonly message: string };
+
+export interface Engine {
+  get(type: string, key: string): Versioned<Uint8Array> | undefined;
+  list(type: string, prefix: string, after: string | undefined, limit: number): Versioned<Uint8Array>[];
+  top(board: string, limit: number, offset: number): Standing[];
+  standingOf(board: string, playerId: string): Standing | undefined;
+  write(writes: readonly Write[]): WriteOutcome;
+}
+
+export const describeConflict = ({ type, key, version }: RecordWrite, stored: number): string =>
+  `${type} ${JSON.stringify(key)} is at version ${stored}, and the write was for ${version}`;
