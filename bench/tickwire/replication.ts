@@ -79,6 +79,7 @@ for (let client = 0; client < clientCount; client++) {
     isPrivate: false,
     spectate: false,
     team: undefined,
+    network: undefined,
     roomType: 0,
     roomId: undefined,
     key: undefined,

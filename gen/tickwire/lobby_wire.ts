@@ -72,6 +72,7 @@ export function writeGroupAction(writer: BinaryWriter, message: MessageInitShape
 export function writeEnqueue(writer: BinaryWriter, message: MessageInitShape<typeof pb.EnqueueSchema>): BinaryWriter {
   if (message.join !== undefined) writeJoin(writer.tag(1, 2).fork(), message.join).join();
   if (message.party !== undefined) writer.tag(2, 2).string(message.party);
+  if (message.ticket !== undefined) writer.tag(3, 0).uint32(message.ticket);
   return writer;
 }
 
@@ -123,6 +124,7 @@ export function readWelcome(bytes: Uint8Array): pb.Welcome {
     else if (number === 2) message.name = reader.string();
     else if (number === 3) message.guestToken = reader.string();
     else if (number === 4) message.timeoutSeconds = reader.uint32();
+    else if (number === 5) message.drainingSeconds = reader.uint32();
     else reader.skip(wireType, number);
   }
   return message;
@@ -191,11 +193,12 @@ export function readChat(bytes: Uint8Array): pb.Chat {
 }
 
 export function readMatch(bytes: Uint8Array): pb.Match {
-  const message: pb.Match = { $typeName: "tickwire.Match", outcome: { case: undefined } };
+  const message: pb.Match = { $typeName: "tickwire.Match", outcome: { case: undefined }, ticket: 0 };
   for (const reader = new BinaryReader(bytes); reader.pos < reader.len; ) {
     const [number, wireType] = reader.tag();
     if (number === 1) message.outcome = { case: "seat", value: readSeat(reader.bytes()) };
     else if (number === 2) message.outcome = { case: "failure", value: readFailure(reader.bytes()) };
+    else if (number === 3) message.ticket = reader.uint32();
     else reader.skip(wireType, number);
   }
   return message;

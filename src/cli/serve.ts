@@ -1,8 +1,8 @@
 import { Command } from "commander";
 import { StartError } from "../server/errors.ts";
-import { logError, logInfo } from "../server/log.ts";
+import { logError, logInfo, logWarning } from "../server/log.ts";
 import { serve } from "../server/server.ts";
-import { gatherSettings } from "../server/setting-sources.ts";
+import { gatherSettings, strayVariables } from "../server/setting-sources.ts";
 import { defaultOf, kebabCase, SETTING_NAMES, SETTINGS } from "../server/settings.ts";
 import { onStopSignal } from "./signals.ts";
 
@@ -26,6 +26,7 @@ export function serveCommand(): Command {
 
 async function run(flags: Flags): Promise<void> {
   const server = await serve({ ...gatherSettings(flags, process.env), game: flags.game });
+  for (const warning of strayVariables(process.env)) logWarning(warning);
   process.on("unhandledRejection", (error) => logError("a promise in a service", error));
   onStopSignal((count) => {
     if (count > 2) process.exit(1);

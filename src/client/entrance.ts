@@ -39,10 +39,16 @@ export class Entrance<Types extends Messages, World> {
   readonly #schema: Schema;
   readonly #how: JoinOptions<Types, World> & { readonly key?: string };
   readonly #switches: Switches;
-  /** A tab remembers one seat for each server and schema. */
+  /** A tab remembers one seat for each server, player and schema. */
   readonly #memoryName: string;
 
-  constructor(calls: LobbyCalls, platform: ClientPlatform, fallback: Schema, how: JoinOptions<Types, World>) {
+  constructor(
+    calls: LobbyCalls,
+    platform: ClientPlatform,
+    fallback: Schema,
+    playerId: string,
+    how: JoinOptions<Types, World>,
+  ) {
     this.#calls = calls;
     this.#platform = platform;
     this.#schema = how.schema ?? fallback;
@@ -55,7 +61,7 @@ export class Entrance<Types extends Messages, World> {
     checkKeys("transport", { [how.transport ?? "auto"]: true }, ["auto", "websocket"]);
     this.#how = how;
     this.#switches = Object.assign(new Switches(), how.switches);
-    this.#memoryName = `tickwire seat ${calls.url} ${this.#schema.fingerprint}`;
+    this.#memoryName = `tickwire seat ${calls.url} ${playerId} ${this.#schema.fingerprint}`;
   }
 
   /** The client does not know which of a schema's options messages a room type takes, so it packs each. */

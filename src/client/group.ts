@@ -43,7 +43,7 @@ export class Group {
     const take = ({ members }: { members: Member[] }): void => {
       this.members = members.map(memberOf);
     };
-    await this.#calls.call(this.#request({ case: "join", value: true }), "members", take).catch((error) => {
+    await this.#calls.call(this.#request({ case: "join", value: true }), "members", { take }).catch((error) => {
       this.#stop();
       throw error;
     });

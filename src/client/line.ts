@@ -143,22 +143,24 @@ export class Line {
   }
 
   #dial(seat: Seat, firstSequence: number): ClientConnection {
-    const { platform, keys, switches, relayUrl, transport } = this.#setup;
+    const { platform, switches, relayUrl, transport } = this.#setup;
     const token = tokenOf(seat);
     const send = (datagram: Uint8Array, port: number, address: string): void => {
       this.totals.bytesSent += datagram.length;
       this.#channel?.send(datagram, port, address);
     };
     const connection = new ClientConnection(token, this.codec, { send }, platform.nowMs(), firstSequence);
-    keys.offered(seat.resumeSecret);
     this.#channel = undefined;
     this.#dialledAtMs = platform.nowMs();
-    const route = { server: token.endpoints[0], relayUrl, transport };
+    const refused = (code: string): void => {
+      if (!this.#hasConnected) this.#listener.ended("timeout", `the relay turned the client away (${code})`, code);
+    };
+    const route = { server: token.endpoints[0], relayUrl, transport, refused };
     openImpaired(
       platform,
       route,
       () => switches.link,
-      (datagram) => this.#receive(connection, datagram),
+      (datagram) => this.#receive(connection, seat, datagram),
     ).then(
       (channel) => {
         if (this.#isClosed || this.connection !== connection) return channel.close();
@@ -170,14 +172,17 @@ export class Line {
     return connection;
   }
 
-  #receive(connection: ClientConnection, datagram: Uint8Array): void {
+  #receive(connection: ClientConnection, seat: Seat, datagram: Uint8Array): void {
     if (this.#isClosed || connection !== this.connection) return;
     const { totals } = this;
     const nowMs = this.#setup.platform.nowMs();
     const wasConnected = this.isConnected;
+    const wasRequesting = connection.state === "requesting";
     totals.bytesReceived += datagram.length;
     totals.largestDatagram = Math.max(totals.largestDatagram, datagram.length);
     const isPayload = connection.receive(datagram, nowMs);
+    // Only a token whose challenge is answered can connect, so no other pushes a secret that may count out of the list.
+    if (wasRequesting && connection.state === "responding") this.#setup.keys.offered(seat.resumeSecret);
     if (this.isConnected) this.#heardAtMs = connection.heardAtMs;
     if (this.isConnected && !wasConnected) {
       this.#setup.keys.connected();

@@ -65,7 +65,7 @@ export class LobbyCalls {
   call<Case extends Answer["case"]>(
     body: Request,
     expected: Case,
-    take?: (value: ValueOf<Case>) => void,
+    { take, timeoutMs }: { take?(value: ValueOf<Case>): void; timeoutMs?: number } = {},
   ): Promise<ValueOf<Case>> {
     return new Promise((resolve, reject) => {
       if (this.#failure) throw this.#failure;
@@ -87,8 +87,13 @@ export class LobbyCalls {
         }
       };
       this.#send(id, body);
-      const cancelTimeout = this.#platform.after(ANSWER_TIMEOUT_MS, () =>
-        settle(new TickwireError("unreachable", `the lobby at ${this.url.host} did not answer`)),
+      const cancelTimeout = this.#platform.after(timeoutMs ?? ANSWER_TIMEOUT_MS, () =>
+        settle(
+          new TickwireError(
+            timeoutMs === undefined ? "unreachable" : "timeout",
+            `the lobby at ${this.url.host} did not answer`,
+          ),
+        ),
       );
       this.#waiting.set(id, settle);
     });

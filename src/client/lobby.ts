@@ -1,4 +1,4 @@
-import type { Join, RoomList, Seat } from "../../gen/tickwire/lobby_pb.ts";
+import type { Join, RoomList, Seat, Welcome } from "../../gen/tickwire/lobby_pb.ts";
 import type { ClientPlatform } from "../platform/client-platform.ts";
 import { packMessage, unpackMessage } from "../protocol/messages.ts";
 import { WIRE_VERSION } from "../protocol/wire.ts";
@@ -8,7 +8,7 @@ import { TickwireError } from "./errors.ts";
 import { Group, type Member, memberOf } from "./group.ts";
 import type { Unsubscribe } from "./handlers.ts";
 import { errorOf, LobbyCalls, lobbyUrl } from "./lobby-calls.ts";
-import type { ClientRoom } from "./room.ts";
+import { type ClientRoom, DEFAULT_REQUEST_TIMEOUT_MS } from "./room.ts";
 import { parseSeat } from "./seat-keys.ts";
 
 export interface ConnectOptions<Types extends Messages> {
@@ -63,6 +63,9 @@ export class Lobby<Default extends Messages = Messages> {
   /** By room type. */
   readonly #watchers = new Map<string, number>();
   #isQueued = false;
+  #tickets = 0;
+  /** Set once the server is known to be stopping. */
+  #matchesEndAtMs: number | undefined;
 
   /** @internal */
   static async $connect<Types extends Messages>(
@@ -88,12 +91,7 @@ export class Lobby<Default extends Messages = Messages> {
     }
   }
 
-  private constructor(
-    welcome: Pick<Lobby, "playerId" | "name" | "guestToken">,
-    calls: LobbyCalls,
-    schema: Schema,
-    platform: ClientPlatform,
-  ) {
+  private constructor(welcome: Welcome, calls: LobbyCalls, schema: Schema, platform: ClientPlatform) {
     this.playerId = welcome.playerId;
     this.name = welcome.name;
     this.guestToken = welcome.guestToken;
@@ -101,6 +99,11 @@ export class Lobby<Default extends Messages = Messages> {
     this.#calls = calls;
     this.#schema = schema;
     this.#platform = platform;
+    const noteShutdown = (seconds: number | undefined): void => {
+      if (seconds !== undefined) this.#matchesEndAtMs = platform.nowMs() + seconds * 1000;
+    };
+    noteShutdown(welcome.drainingSeconds);
+    calls.on("drainingSeconds", noteShutdown);
   }
 
   /** Takes a seat in an open room, or in a new one. With a key, in the one room that has that key. */
@@ -197,18 +200,25 @@ export class Lobby<Default extends Messages = Messages> {
     return group;
   }
 
-  /** Asks one of the game's `services.requests`. */
-  async request<Init, Reply>(type: RequestType<unknown, Init, Reply>, request?: NoInfer<Init>): Promise<Reply> {
+  /** Asks one of the game's `services.requests`. After a "timeout" it may still act. */
+  async request<Init, Reply>(
+    type: RequestType<unknown, Init, Reply>,
+    request?: NoInfer<Init>,
+    { timeoutMs = DEFAULT_REQUEST_TIMEOUT_MS }: { readonly timeoutMs?: number } = {},
+  ): Promise<Reply> {
     const { name, fingerprint, reply } = type;
     const bytes = await this.#calls.call(
       { case: "gameRequest", value: { name, fingerprint, body: packMessage(type, request) } },
       "reply",
+      { timeoutMs },
     );
     return (reply && unpackMessage(reply, bytes)) as Reply;
   }
 
-  /** The server is stopping, and matches have at most that long. */
+  /** The server is stopping, and matches have at most that long. If that is known already, the handler is called at once. */
   onShutdown(handler: (secondsLeft: number) => void): Unsubscribe {
+    if (this.#matchesEndAtMs !== undefined)
+      handler(Math.max(Math.round((this.#matchesEndAtMs - this.#platform.nowMs()) / 1000), 0));
     return this.#calls.on("drainingSeconds", (seconds) => handler(seconds));
   }
 
@@ -218,7 +228,7 @@ export class Lobby<Default extends Messages = Messages> {
   }
 
   #entrance<Types extends Messages, World>(how: JoinOptions<Types, World>): Entrance<Types, World> {
-    return new Entrance(this.#calls, this.#platform, this.#schema, how);
+    return new Entrance(this.#calls, this.#platform, this.#schema, this.playerId, how);
   }
 
   async #join<Types extends Messages, World>(
@@ -234,7 +244,10 @@ export class Lobby<Default extends Messages = Messages> {
     if (this.#isQueued) throw new TickwireError("already-queued", "this lobby is already waiting for a match");
     signal?.throwIfAborted();
     const { promise, resolve, reject } = Promise.withResolvers<Seat>();
-    const stop = calls.on("match", ({ outcome }) => {
+    const ticket = ++this.#tickets;
+    const stop = calls.on("match", ({ outcome, ticket: answered }) => {
+      // The match of a wait that was given up may have been on its way.
+      if (answered !== ticket) return;
       if (outcome.case === "failure") reject(errorOf(outcome.value));
       else resolve(outcome.value as Seat);
     });
@@ -245,7 +258,7 @@ export class Lobby<Default extends Messages = Messages> {
     this.#isQueued = true;
     signal?.addEventListener("abort", abort);
     calls.closed.then(reject);
-    calls.call({ case: "enqueue", value: { join, party: party?.name } }, "done").catch(reject);
+    calls.call({ case: "enqueue", value: { join, ticket, party: party?.name } }, "done").catch(reject);
     return promise.finally(() => {
       this.#isQueued = false;
       signal?.removeEventListener("abort", abort);

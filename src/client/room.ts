@@ -3,7 +3,7 @@
 import type { Transport } from "../platform/client-platform.ts";
 import type { Entity } from "../runtime/entity.ts";
 import type { EntityType, EventType, InitOf, InputType, Messages, RequestType } from "../runtime/schema.ts";
-import type { Unsubscribe } from "./handlers.ts";
+import { Handlers, type Unsubscribe } from "./handlers.ts";
 import type { EventInfo } from "./messenger.ts";
 import type { HandleOf } from "./prediction-options.ts";
 import type { RemovalReason } from "./scene.ts";
@@ -11,7 +11,7 @@ import type { SeatKeys } from "./seat-keys.ts";
 import { type Closure, closedError, type Session } from "./session.ts";
 import type { Switches } from "./switches.ts";
 
-const DEFAULT_REQUEST_TIMEOUT_MS = 10_000;
+export const DEFAULT_REQUEST_TIMEOUT_MS = 10_000;
 
 export type InputOf<Types extends Messages> = InitOf<Extract<Types[keyof Types], InputType>>;
 
@@ -57,10 +57,13 @@ export class ClientRoom<Types extends Messages = Messages> {
   /** @internal */
   readonly $session: Session;
   readonly #keys: SeatKeys;
+  readonly #tokenHandlers: Handlers<"token">;
 
   /** @internal */
   constructor(identity: RoomIdentity, session: Session, switches: Switches, keys: SeatKeys) {
     this.#keys = keys;
+    this.#tokenHandlers = new Handlers(session.reportError);
+    keys.onChange = (token) => this.#tokenHandlers.emit("token", token);
     this.switches = switches;
     this.id = identity.roomId;
     this.type = identity.roomType;
@@ -79,7 +82,7 @@ export class ClientRoom<Types extends Messages = Messages> {
     return this.$session.line.isReconnecting;
   }
 
-  /** For `lobby.resume`. Whoever has it can take the seat. It changes with each reconnect. */
+  /** For `lobby.resume`. Whoever has it can take the seat. It changes with each reconnect: see `onResumeToken`. */
   get resumeToken(): string {
     return this.#keys.token;
   }
@@ -156,6 +159,12 @@ export class ClientRoom<Types extends Messages = Messages> {
     handler: (event: Event, info: EventInfo) => void,
   ): Unsubscribe {
     return this.$session.messenger.on(type, handler);
+  }
+
+  /** Called at once, and whenever `resumeToken` changes, for a program that saves it. */
+  onResumeToken(handler: (token: string) => void): Unsubscribe {
+    handler(this.resumeToken);
+    return this.#tokenHandlers.add("token", handler);
   }
 
   /** False if it was not sent: it is over its rate limit, 8 MiB are already waiting, or the room is closed. */

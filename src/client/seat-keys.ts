@@ -2,7 +2,7 @@
 import { type Memory, NO_MEMORY } from "../platform/client-platform.ts";
 
 /** The one that last connected, and the latest that may have without the client hearing of it. */
-const MAX_SECRETS = 4;
+const MAX_SECRETS = 8;
 
 export interface SavedSeat {
   readonly roomId: string;
@@ -28,6 +28,7 @@ const held = new Set<SeatKeys>();
 
 export class SeatKeys {
   seat: SavedSeat;
+  onChange = (_token: string): void => {};
   readonly #memory: Memory;
   readonly #name: string;
 
@@ -46,7 +47,7 @@ export class SeatKeys {
     return JSON.stringify(this.seat);
   }
 
-  /** Call before a connect token is used. */
+  /** Call before a connect token's challenge is answered. */
   offered(secret: string): void {
     const secrets = [...this.seat.secrets, secret];
     this.#save(secrets.length > MAX_SECRETS ? secrets.toSpliced(1, 1) : secrets);
@@ -64,5 +65,6 @@ export class SeatKeys {
   #save(secrets: readonly string[]): void {
     this.seat = { ...this.seat, secrets };
     this.#memory.set(this.#name, this.token);
+    this.onChange(this.token);
   }
 }

@@ -30,6 +30,7 @@ export class Session {
   readonly uplink: Uplink;
   readonly downlink: Downlink;
   readonly line: Line;
+  readonly reportError: (error: unknown) => void;
   snapshots = 0;
   /** Settled by the first update that is shown, by the first with every entity, and by the end. */
   readonly joined = Promise.withResolvers<void>();
@@ -56,6 +57,7 @@ export class Session {
     const report = (error: unknown): void => platform.reportError(error);
     const firstRequestId = keys.seat.secrets.length === 0 ? 0 : Math.floor(platform.random() * MAX_REQUEST_ID);
     this.#platform = platform;
+    this.reportError = report;
     this.presenter = new Presenter(setup, report);
     this.decoder = new SnapshotDecoder(schema);
     this.downlink = new Downlink(this.decoder);

@@ -68,7 +68,6 @@ class LocalHost {
   #cancelStep = (): void => {};
   #sweptAtMs = 0;
   #lastPort = 0;
-  #runningCalls = 0;
 
   async start(game: Game, { listen, dataDir, maxClients = 64, onError }: HostOptions): Promise<void> {
     this.#data = dataDir === undefined ? undefined : await hostPlatform.openData(dataDir);
@@ -90,10 +89,7 @@ class LocalHost {
       randomWord: () => crypto.getRandomValues(new Int32Array(1))[0],
       report: (where, error) => (onError ? onError(error, where) : console.error(`${where} failed:`, error)),
       warn: () => {},
-      hold: (work) => {
-        this.#runningCalls++;
-        return work.finally(() => this.#runningCalls--);
-      },
+      hold: (work) => this.#pipeline.lobby.track(work),
     });
     await game.services?.setup?.(this.#pipeline.lobby.context);
     const { url, sink } = (await this.#network?.attach(this.#pipeline, () => this.#poke())) ?? {};
@@ -150,7 +146,7 @@ class LocalHost {
     tick.drain();
     lobby.drain(0);
     tick.closeRooms();
-    while (tick.roomCount + connections() + this.#runningCalls > 0 && this.#clock.nowMs() < endMs)
+    while (tick.roomCount + connections() + lobby.runningServices > 0 && this.#clock.nowMs() < endMs)
       await new Promise<void>((resolve) => this.#clock.after(MAX_SLEEP_MS, resolve));
   }
 

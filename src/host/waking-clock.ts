@@ -25,7 +25,7 @@ export class WakingClock implements Clock, Scheduler {
       if (leftMs > 0) timer = setTimeout(wake, Math.ceil(leftMs));
       else callback();
     };
-    let timer = setTimeout(wake, Math.ceil(delayMs));
+    let timer = setTimeout(wake, Math.max(Math.ceil(delayMs), 0));
     return () => clearTimeout(timer);
   };
 }

@@ -26,5 +26,8 @@ export function failureOf(
 /** A connection that has signed in. */
 export interface Visitor {
   readonly player: Player;
+  readonly network: string | undefined;
   send(message: Uint8Array): void;
+  /** Says why, and closes the connection. */
+  end(code: string, message: string): void;
 }

@@ -19,8 +19,12 @@ export class Groups {
     return [...new Map([...(this.#byName.get(group) ?? [])].map(({ player }) => [player.id, player])).values()];
   }
 
+  has(visitor: Visitor, group: string): boolean {
+    return this.#joined.get(visitor)?.has(group) === true;
+  }
+
   requireMember(visitor: Visitor, group: string): void {
-    if (!this.#joined.get(visitor)?.has(group)) throw new Refusal("not-a-member", "join the group first");
+    if (!this.has(visitor, group)) throw new Refusal("not-a-member", "join the group first");
   }
 
   handle(visitor: Visitor, { group, action }: GroupAction): Answer {

@@ -16,6 +16,8 @@ import type { ReportError } from "./services.ts";
 import { type AuthSettings, SignIn } from "./sign-in.ts";
 import { type IssuerSetup, TokenIssuer } from "./token-issuer.ts";
 
+export const SHUTTING_DOWN = new Refusal("shutting-down", "the server is shutting down");
+
 export interface LobbySetup extends Omit<IssuerSetup, "timeoutSeconds"> {
   readonly game: Game;
   readonly config: PipelineConfig;
@@ -26,6 +28,8 @@ export interface LobbySetup extends Omit<IssuerSetup, "timeoutSeconds"> {
   readonly store: Store;
   readonly dataDir: string;
   readonly report: ReportError;
+  /** Is given the work that the lobby starts by itself. */
+  readonly hold?: <Result>(work: Promise<Result>) => Promise<Result>;
   /** Sees each of a service's waits for a room. */
   readonly awaitRoom?: <Result>(answer: Promise<Result>) => Promise<Result>;
 }
@@ -43,6 +47,11 @@ export class LobbyHost {
   readonly groups = new Groups();
   readonly queue: MatchQueue;
   readonly visitors = new Set<Visitor>();
+  /** Calls, requests and routes that are under way. A shutdown waits for them. */
+  runningServices = 0;
+  /** The matches are over, and the server takes no new request. */
+  isClosing = false;
+  #matchesEndAtMs: number | undefined;
 
   constructor(setup: LobbySetup) {
     const { game, config, scheduler, store, dataDir, awaitRoom = (answer) => answer } = setup;
@@ -63,10 +72,31 @@ export class LobbyHost {
       ...setup,
       broker,
       context,
+      sleep: (durationMs) => awaitRoom(new Promise<void>((resolve) => scheduler.after(durationMs, resolve))),
       issuer: new TokenIssuer({ ...setup, timeoutSeconds: config.timeoutSeconds }),
     });
     this.lists = new RoomLists(broker, scheduler);
-    this.queue = new MatchQueue({ ...setup, context, seating: this.seating, groups: this.groups });
+    this.queue = new MatchQueue({
+      hold: (work) => this.track(work),
+      ...setup,
+      context,
+      seating: this.seating,
+      groups: this.groups,
+    });
+  }
+
+  get drainingSeconds(): number | undefined {
+    if (this.#matchesEndAtMs === undefined) return undefined;
+    return Math.max(Math.floor((this.#matchesEndAtMs - this.scheduler.nowMs()) / 1000), 0);
+  }
+
+  async track<Result>(work: Result | Promise<Result>): Promise<Result> {
+    this.runningServices++;
+    try {
+      return await work;
+    } finally {
+      this.runningServices--;
+    }
   }
 
   forget(visitor: Visitor): void {
@@ -78,8 +108,13 @@ export class LobbyHost {
 
   /** Empties the queue, and warns everyone. */
   drain(secondsLeft: number): void {
+    this.#matchesEndAtMs = this.scheduler.nowMs() + secondsLeft * 1000;
     const warning = encodeAnswer({ case: "drainingSeconds", value: Math.floor(secondsLeft) });
-    this.queue.close(new Refusal("shutting-down", "the server is shutting down"));
+    this.queue.close(SHUTTING_DOWN);
     for (const visitor of this.visitors) visitor.send(warning);
+  }
+
+  dismissAll(): void {
+    for (const visitor of this.visitors) visitor.end(SHUTTING_DOWN.code, SHUTTING_DOWN.message);
   }
 }

@@ -6,7 +6,8 @@ import { advance, type Stage } from "../protocol/lifecycle.ts";
 import { TokenBucket } from "../protocol/token-bucket.ts";
 import { type Answer, DONE, encodeAnswer, failureOf, type SeatInit, type Visitor } from "./answers.ts";
 import { GameRequests } from "./game-requests.ts";
-import type { LobbyHost } from "./lobby-host.ts";
+import { type LobbyHost, SHUTTING_DOWN } from "./lobby-host.ts";
+import { networkOf } from "./networks.ts";
 import type { Origin } from "./sign-in.ts";
 
 const BURST_SECONDS = 4;
@@ -71,7 +72,7 @@ export class LobbySession {
 
   #handle({ body }: LobbyRequest): Answer | Promise<Answer> {
     const { seating, lists, groups, queue, broker, context, scheduler, limits } = this.#host;
-    if (!this.#limit.take(scheduler.nowMs()))
+    if (!isWithdrawal(body) && !this.#limit.take(scheduler.nowMs()))
       throw new Refusal("rate-limited", `the lobby takes ${limits.lobbyRequestsPerSecond} requests a second`);
     if (body.case === "hello") return this.#greet(body.value);
     if (body.case === "resume") return seating.resume(body.value).then(seatAnswer);
@@ -82,7 +83,7 @@ export class LobbySession {
     switch (body.case) {
       case "join":
         return seating
-          .review(body.value, player)
+          .review(body.value, visitor)
           .then((application) => seating.seat(application))
           .then(seatAnswer);
       case "listRooms": {
@@ -105,8 +106,9 @@ export class LobbySession {
         queue.remove(visitor);
         return DONE;
       case "gameRequest":
-        return this.#requests
-          .answer(body.value, { ...context, player }, scheduler.nowMs())
+        if (this.#host.isClosing) throw SHUTTING_DOWN;
+        return this.#host
+          .track(this.#requests.answer(body.value, { ...context, player }, scheduler.nowMs()))
           .then((value) => ({ case: "reply", value }));
       default:
         throw new Refusal("bad-request", "this server does not know that request");
@@ -122,13 +124,24 @@ export class LobbySession {
     this.#stage = advance(this.#stage, "authenticated");
     this.#cancelDeadline();
 
-    this.#visitor = { player, send: (message) => this.#send(message) };
+    this.#visitor = {
+      player,
+      network: networkOf(this.#origin.address),
+      send: (message) => this.#send(message),
+      end: (...why) => this.#end(...why),
+    };
     visitors.add(this.#visitor);
     this.#keepAlive(this.#host.scheduler.nowMs());
     this.#stage = advance(this.#stage, "in-lobby");
     return {
       case: "welcome",
-      value: { playerId: player.id, name: player.name, guestToken, timeoutSeconds: limits.lobbyTimeoutSeconds },
+      value: {
+        playerId: player.id,
+        name: player.name,
+        guestToken,
+        timeoutSeconds: limits.lobbyTimeoutSeconds,
+        drainingSeconds: this.#host.drainingSeconds,
+      },
     };
   }
 
@@ -154,6 +167,12 @@ export class LobbySession {
     this.closed();
   }
 }
+
+/** These are never refused for their rate, or a player would stay where it has asked not to be. */
+const isWithdrawal = (body: LobbyRequest["body"]): boolean =>
+  body.case === "leaveQueue" ||
+  (body.case === "listRooms" && body.value.watch === false) ||
+  (body.case === "group" && body.value.action.case === "leave");
 
 const seatAnswer = (value: SeatInit): Answer => ({ case: "seat", value });
 

@@ -26,7 +26,7 @@ export type Reachable<Stage, Names extends keyof Stage> = {
 export interface Stages {
   readonly tick: Reachable<
     TickStage,
-    "addRoomMemory" | "reserve" | "resume" | "manage" | "listRooms" | "roomTypeOf" | "tell"
+    "addRoomMemory" | "reserve" | "resume" | "manage" | "listRooms" | "findRoom" | "engagementOf" | "tell"
   >;
   readonly senders: readonly Reachable<SendStage, "addRoomMemory">[];
   readonly allocate: Allocate;
@@ -79,8 +79,12 @@ export class RoomBroker {
     return this.#stages.tick.listRooms(roomType);
   }
 
-  async roomTypeOf(roomId: string): Promise<number | undefined> {
-    return this.#stages.tick.roomTypeOf(roomId);
+  async find(roomId: string): Promise<ReturnType<TickStage["findRoom"]>> {
+    return this.#stages.tick.findRoom(roomId);
+  }
+
+  async engagementOf(playerId: string): Promise<ReturnType<TickStage["engagementOf"]>> {
+    return this.#stages.tick.engagementOf(playerId);
   }
 
   /** A function cannot cross threads, so it goes by the name that it has in each room type. */

@@ -2,17 +2,20 @@
 import type { Join, Resume } from "../../gen/tickwire/lobby_pb.ts";
 import type { Game } from "../game/definition.ts";
 import { Refusal } from "../game/errors.ts";
-import type { Player, ServiceContext } from "../game/services.ts";
+import type { ServiceContext } from "../game/services.ts";
 import type { PipelineConfig } from "../pipeline/config.ts";
 import type { SeatAnswer, SeatRequest } from "../pipeline/control.ts";
-import type { SeatInit } from "./answers.ts";
+import type { SeatInit, Visitor } from "./answers.ts";
 import { requireSameSchema, unpackOptions } from "./compatibility.ts";
 import type { RoomBroker } from "./room-broker.ts";
 import { bounded } from "./text.ts";
 import type { TokenIssuer } from "./token-issuer.ts";
 
 const MAX_KEY_LENGTH = 256;
-const MAX_RESUME_SECRETS = 4;
+const MAX_RESUME_SECRETS = 8;
+/** How long `admit` waits for a leave that may be on its way, and for the saves of one that has come. */
+const PATIENCE_MS = { seated: 500, saving: 5000 };
+const POLL_MS = 20;
 
 /** A join that has passed every check but the room's own. */
 export type Application = Omit<SeatRequest, "resumeSecret">;
@@ -24,6 +27,7 @@ export interface SeatingSetup {
   readonly issuer: TokenIssuer;
   readonly context: ServiceContext;
   randomBytes(length: number): Uint8Array;
+  sleep(durationMs: number): Promise<void>;
 }
 
 export class Seating {
@@ -39,20 +43,22 @@ export class Seating {
     throw new Refusal("unknown-room-type", `there is no room type "${name}". The server has: ${names.join(", ")}`);
   }
 
-  async review(join: Join, player: Player): Promise<Application> {
+  async review(join: Join, { player, network }: Pick<Visitor, "player" | "network">): Promise<Application> {
     const { game, config, broker, context } = this.#setup;
     const { target, spectate } = join;
     const roomId = target.case === "roomId" ? target.value : undefined;
     const key = target.case === "key" ? bounded("a key", target.value, MAX_KEY_LENGTH) : undefined;
-    const roomType = roomId === undefined ? this.typeNamed(join.roomType) : await broker.roomTypeOf(roomId);
-    if (roomType === undefined) throw new Refusal("room-not-found", `there is no room ${roomId}`);
+    const room = roomId === undefined ? { roomType: this.typeNamed(join.roomType), key } : await broker.find(roomId);
+    if (!room) throw new Refusal("room-not-found", `there is no room ${roomId}`);
+    const { roomType } = room;
 
     const { name } = config.rooms[roomType];
     const definition = game.rooms[name].$definition;
     requireSameSchema(join, name, definition.schema);
     const options = unpackOptions(join, definition.options);
+    if (definition.admit) await this.#awaitSaves(player.id);
     const admission = structuredClone(
-      await definition.admit?.({ player, options, roomType: name, roomId, key, spectate }, context),
+      await definition.admit?.({ player, options, roomType: name, roomId, key: room.key, spectate }, context),
     );
     const create = target.case === "create" && target.value;
     return {
@@ -63,6 +69,7 @@ export class Seating {
       isPrivate: create && join.isPrivate,
       spectate,
       team: undefined,
+      network,
       player,
       options,
       admission,
@@ -85,6 +92,15 @@ export class Seating {
       fingerprint,
     });
     return this.#issue(answer, nextSecret);
+  }
+
+  /** A player who goes from one room to the next must find what the first one saved. */
+  async #awaitSaves(playerId: string): Promise<void> {
+    for (let waitedMs = 0; ; waitedMs += POLL_MS) {
+      const engagement = await this.#setup.broker.engagementOf(playerId);
+      if (!engagement || waitedMs >= PATIENCE_MS[engagement]) return;
+      await this.#setup.sleep(POLL_MS);
+    }
   }
 
   #newSecret(): string {

@@ -22,6 +22,10 @@ export interface AuthSettings {
 
 const bytesOf = (text: string): Uint8Array => new TextEncoder().encode(text);
 
+/** A name that the game vouches for is cut, and not refused. */
+const trusted = (name: string): string =>
+  plainLine("a name", name.slice(0, MAX_NAME_LENGTH).toWellFormed(), MAX_NAME_LENGTH);
+
 export type Origin = Pick<Credentials, "headers" | "address">;
 
 export class SignIn {
@@ -83,15 +87,13 @@ function playerIn({ sub: id, name }: Awaited<ReturnType<VerifyJwt>>, givenName: 
     throw new Refusal("unauthorised", "the token's subject is empty, or a guest's");
   return {
     id,
-    name:
-      typeof name === "string"
-        ? plainLine("a name", name.slice(0, MAX_NAME_LENGTH), MAX_NAME_LENGTH)
-        : givenName || "Player",
+    name: typeof name === "string" ? trusted(name) : givenName || "Player",
   };
 }
 
 function checked(player: Player | undefined): Player {
   if (!player) throw new Refusal("unauthorised", "the game did not accept these credentials");
-  if (typeof player.id === "string" && typeof player.name === "string") return { id: player.id, name: player.name };
+  if (typeof player.id === "string" && typeof player.name === "string")
+    return { id: player.id, name: trusted(player.name) };
   throw new TypeError("authenticate must give a player whose id and name are strings, or undefined");
 }

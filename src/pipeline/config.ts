@@ -6,6 +6,8 @@ import type { InputType, Schema } from "../runtime/schema.ts";
 export interface Limits {
   /** Connections at once, over all rooms. */
   readonly maxClients: number;
+  /** Held or reserved from one address or IPv6 /64. */
+  readonly seatsPerAddress: number;
   /** A connection ends after this long without a packet, or without an ack. */
   readonly timeoutSeconds: number;
   /** From one connection. */
@@ -21,6 +23,7 @@ export interface Limits {
 
 export const DEFAULT_LIMITS: Limits = {
   maxClients: 4096,
+  seatsPerAddress: 128,
   timeoutSeconds: 10,
   packetsPerSecond: 500,
   messagesPerSecond: 200,

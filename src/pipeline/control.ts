@@ -13,6 +13,8 @@ export interface SeatRequest {
   /** Set by matchmaking. */
   readonly team: number | undefined;
   readonly resumeSecret: string;
+  /** What `seatsPerAddress` counts the seat against, if anything. */
+  readonly network: string | undefined;
   readonly player: Player;
   readonly options: unknown;
   readonly admission: unknown;

@@ -30,6 +30,7 @@ export interface Birth {
   readonly key: string | undefined;
   readonly seed: readonly [number, number, number, number];
   readonly isPrivate: boolean;
+  readonly isMatch: boolean;
   readonly creatorId: string | undefined;
   readonly options: unknown;
 }

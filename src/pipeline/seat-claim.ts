@@ -21,6 +21,8 @@ export const createSecrets = (randomBytes: (length: number) => Uint8Array): Secr
 export interface Resumption {
   readonly slot: number;
   readonly generation: number;
+  /** How many times the seat had been resumed when the token was given. */
+  readonly epoch: number;
   /** The client has lost its half of the link, so the server's starts again too. */
   readonly isFresh: boolean;
 }
@@ -44,6 +46,7 @@ export const writeSeatClaim = (claim: SeatClaim): Uint8Array =>
     .putU8(claim.sender)
     .putI32(claim.resumes?.slot ?? -1)
     .putI32(claim.resumes?.generation ?? 0)
+    .putI32(claim.resumes?.epoch ?? 0)
     .putU8(claim.resumes?.isFresh ? 1 : 0).buffer;
 
 export function readSeatClaim(userData: Uint8Array): SeatClaim {
@@ -54,6 +57,6 @@ export function readSeatClaim(userData: Uint8Array): SeatClaim {
     roomType: cursor.u16(),
     sender: cursor.u8(),
   };
-  const resumes = { slot: cursor.i32(), generation: cursor.i32(), isFresh: cursor.u8() === 1 };
+  const resumes = { slot: cursor.i32(), generation: cursor.i32(), epoch: cursor.i32(), isFresh: cursor.u8() === 1 };
   return { ...claim, resumes: resumes.slot < 0 ? undefined : resumes };
 }

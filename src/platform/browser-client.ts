@@ -16,10 +16,10 @@ class BrowserChannel implements DatagramChannel {
   #echoedAtMs = Number.NEGATIVE_INFINITY;
   #probedAtMs = Number.NEGATIVE_INFINITY;
 
-  constructor({ relayUrl, transport }: DatagramRoute, receive: (datagram: Uint8Array) => void) {
-    let mayOffer = transport === "auto";
+  constructor(route: DatagramRoute, receive: (datagram: Uint8Array) => void) {
+    let mayOffer = route.transport === "auto";
     this.#receive = receive;
-    this.#relay = new RelayChannel(relayUrl, (datagram) => {
+    this.#relay = new RelayChannel(route, (datagram) => {
       // The gateway takes an offer only from a client that the server has answered.
       if (mayOffer) this.#offer().catch(stayOnWebSocket);
       mayOffer = false;

@@ -40,8 +40,8 @@ async function openUdp(route: DatagramRoute, receive: Receive): Promise<Datagram
   };
 }
 
-function openRelay({ relayUrl }: DatagramRoute, receive: Receive): DatagramChannel {
-  const relay = new RelayChannel(relayUrl, receive);
+function openRelay(route: DatagramRoute, receive: Receive): DatagramChannel {
+  const relay = new RelayChannel(route, receive);
   return { transport: "websocket", send: (datagram) => relay.send(datagram), close: () => relay.close() };
 }
 

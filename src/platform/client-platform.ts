@@ -26,6 +26,8 @@ export interface DatagramRoute {
   readonly server: Endpoint;
   readonly relayUrl: URL;
   readonly transport: "auto" | "websocket";
+  /** The gateway has turned the client away. */
+  refused?(code: string): void;
 }
 
 export interface DatagramChannel extends DatagramSink {

@@ -1,5 +1,6 @@
 // Datagrams over a WebSocket to the server's gateway, for browsers and for networks that block UDP.
-import { RECEIPT_BYTES } from "../protocol/wire.ts";
+import { RECEIPT_BYTES, RELAY_REFUSED } from "../protocol/wire.ts";
+import type { DatagramRoute } from "./client-platform.ts";
 
 /** With more than this still unsent, a new datagram would only be stale by the time it left. */
 const MAX_BUFFERED_BYTES = 4096;
@@ -10,8 +11,9 @@ export class RelayChannel {
   #received = 0;
   #unsent: Uint8Array | undefined;
 
-  constructor(url: URL, receive: (datagram: Uint8Array) => void) {
-    this.#socket = new WebSocket(url);
+  constructor({ relayUrl, refused }: DatagramRoute, receive: (datagram: Uint8Array) => void) {
+    this.#socket = new WebSocket(relayUrl);
+    this.#socket.onclose = ({ code, reason }) => code === RELAY_REFUSED && refused?.(reason);
     this.#socket.binaryType = "arraybuffer";
     this.#socket.onopen = () => this.#unsent && this.send(this.#unsent);
     this.#socket.onmessage = ({ data }) => {

@@ -11,7 +11,7 @@ export const webStandard: Omit<ClientPlatform, "openDatagrams"> = {
   reportError: (error) => reportError(error),
 
   after(delayMs, callback) {
-    const timer = setTimeout(callback, Math.ceil(delayMs));
+    const timer = setTimeout(callback, Math.max(Math.ceil(delayMs), 0));
     return () => clearTimeout(timer);
   },
 

@@ -6,6 +6,8 @@ export const PROTOCOL_ID = 0x7269776b636954n | (BigInt(WIRE_VERSION) << 56n);
 /** Of the two WebSockets, on the HTTP port. */
 export const LOBBY_PATH = "/lobby";
 export const RELAY_PATH = "/relay";
+/** The close code of a relay that is turned away. The close reason is the error's code. */
+export const RELAY_REFUSED = 1008;
 /** In front of each datagram that a client sends on the relay's WebSocket. */
 export const RECEIPT_BYTES = 2;
 /** A message of this length on a data channel is echoed. */

@@ -1,26 +1,20 @@
 // Who may open a WebSocket, and from which address they really come.
 import { BlockList, isIP } from "node:net";
 import { Refusal } from "../game/errors.ts";
+import { networkOf } from "../lobby/networks.ts";
+import { Tally } from "../protocol/tally.ts";
 import type { Settings } from "./settings.ts";
 
 const familyOf = (address: string): "ipv4" | "ipv6" => (isIP(address) === 6 ? "ipv6" : "ipv4");
 const unmapped = (address: string): string => address.replace(/^::ffff:(?=\d+\.)/i, "");
-const isLoopback = (address: string): boolean => address === "::1" || address.startsWith("127.");
 
-/** One IPv6 customer has a whole /64. */
-function networkOf(address: string): string {
-  if (isIP(address) !== 6) return address;
-  const [front, back = []] = address.split("::").map((half) => half.split(":").filter(Boolean));
-  return [...front, ...new Array(Math.max(8 - front.length - back.length, 0)).fill("0"), ...back]
-    .slice(0, 4)
-    .map((group) => Number.parseInt(group, 16))
-    .join(":");
-}
+/** `URL.origin` is "null" for an app's own scheme, such as capacitor://localhost. */
+const originOf = (url: URL): string => `${url.protocol}//${url.host}`;
 
 export class Door {
   readonly #settings: Pick<Settings, "allowedOrigins" | "connectionsPerAddress" | "trustedProxies">;
   readonly #proxies = new BlockList();
-  readonly #open = new Map<string, number>();
+  readonly #open = new Tally();
 
   constructor(settings: Pick<Settings, "allowedOrigins" | "connectionsPerAddress" | "trustedProxies">) {
     this.#settings = settings;
@@ -45,19 +39,15 @@ export class Door {
     if (
       origin !== null &&
       allowedOrigins.length > 0 &&
-      !allowedOrigins.some((allowed) => new URL(allowed).origin === origin)
+      !allowedOrigins.some((allowed) => originOf(new URL(allowed)) === origin)
     ) {
       return new Refusal("forbidden-origin", `pages from ${origin} may not use this server`);
     }
     const network = networkOf(address);
-    const count = this.#open.get(network) ?? 0;
-    if (count >= connectionsPerAddress && !isLoopback(address))
+    const count = this.#open.of(network);
+    if (count >= connectionsPerAddress)
       return new Refusal("too-many-connections", `${address} already has ${count} connections`);
-    this.#open.set(network, count + 1);
-    return () => {
-      const left = (this.#open.get(network) ?? 1) - 1;
-      if (left > 0) this.#open.set(network, left);
-      else this.#open.delete(network);
-    };
+    this.#open.add(network, 1);
+    return () => this.#open.add(network, -1);
   }
 }

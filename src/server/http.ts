@@ -8,15 +8,13 @@ import { Refusal } from "../game/errors.ts";
 import type { LobbyHost } from "../lobby/lobby-host.ts";
 import { LobbySession, turnAway } from "../lobby/lobby-session.ts";
 import type { Origin } from "../lobby/sign-in.ts";
-import { LOBBY_PATH, RELAY_PATH } from "../protocol/wire.ts";
+import { LOBBY_PATH, RELAY_PATH, RELAY_REFUSED } from "../protocol/wire.ts";
 import { Door } from "./door.ts";
 import { bindError, StartError } from "./errors.ts";
 import type { Gateway } from "./gateway/gateway.ts";
 import type { Settings } from "./settings.ts";
 import type { Site } from "./site.ts";
 import { siteHandler } from "./site-handler.ts";
-
-const POLICY_VIOLATION = 1008;
 
 export interface Health {
   /** Each gives what is wrong, if anything is. */
@@ -38,7 +36,8 @@ type Socket = ServerWebSocket<Visit>;
 
 export type HttpServer = Pick<Server<unknown>, "port" | "stop">;
 
-function createApp({ game, context, report }: LobbyHost, health: Health, loadSite: () => Promise<Site>): Hono {
+function createApp(lobby: LobbyHost, health: Health, loadSite: () => Promise<Site>): Hono {
+  const { game, context, report } = lobby;
   const app = new Hono();
   const verdict = (fault: string | undefined): Response =>
     new Response(`${fault ?? "ok"}\n`, { status: fault ? 503 : 200 });
@@ -47,8 +46,9 @@ function createApp({ game, context, report }: LobbyHost, health: Health, loadSit
   for (const [key, route] of Object.entries(game.services?.routes ?? {})) {
     const [method, path] = key.split(" ");
     app.on(method, path, async ({ req }) => {
+      if (lobby.isClosing) return verdict("shutting down");
       try {
-        return await route(req.raw, { ...context, params: req.param() });
+        return await lobby.track(route(req.raw, { ...context, params: req.param() }));
       } catch (error) {
         if (error instanceof Refusal)
           return Response.json({ code: error.code, message: error.message }, { status: 400 });
@@ -92,9 +92,12 @@ export function listenHttp(
   // A browser cannot read an HTTP refusal of a WebSocket, so the socket is opened to say why.
   const converse = (socket: Socket, url: URL, origin: Origin): Conversation | undefined => {
     const isLobby = url.pathname === LOBBY_PATH;
-    const leave = door.enter(origin.address, origin.headers.get("origin"));
+    const leave =
+      !isLobby && gateway.isFull
+        ? new Refusal("server-full")
+        : door.enter(origin.address, origin.headers.get("origin"));
     if (leave instanceof Refusal)
-      return void (isLobby ? turnAway(socket, leave) : socket.close(POLICY_VIOLATION, leave.code));
+      return void (isLobby ? turnAway(socket, leave) : socket.close(RELAY_REFUSED, leave.code));
     const session = isLobby
       ? new LobbySession(lobby, origin, socket)
       : gateway.open(socket, origin.address, url.hostname.replace(/^\[|\]$/g, ""));
@@ -115,7 +118,6 @@ export function listenHttp(
       fetch(request, server) {
         const url = new URL(request.url);
         if (url.pathname !== LOBBY_PATH && url.pathname !== RELAY_PATH) return app.fetch(request);
-        if (url.pathname === RELAY_PATH && gateway.isFull) return new Response("the server is full\n", { status: 503 });
         const headers = new Headers(request.headers);
         const origin = { headers, address: door.addressOf(server.requestIP(request)?.address ?? "", headers) };
         const data = { begin: (socket: Socket) => converse(socket, url, origin) };

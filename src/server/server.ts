@@ -76,8 +76,6 @@ class ServerProcess {
   readonly #store: StoreHost;
   #gateway: Gateway | undefined;
   #recordings: Recordings | undefined;
-  /** Service calls from rooms, such as the saves that leave hooks start. */
-  #runningCalls = 0;
 
   constructor(settings: Settings, threads: Threads) {
     this.#settings = settings;
@@ -106,10 +104,7 @@ class ServerProcess {
     const { port, isDirect } = await threads.startNetwork(settings, secrets);
     const tick = await threads.startRooms(
       {
-        callService: (name, args) => {
-          this.#runningCalls++;
-          return runServiceCall(game, name, args, lobby.context, logError).finally(() => this.#runningCalls--);
-        },
+        callService: (name, args) => lobby.track(runServiceCall(game, name, args, lobby.context, logError)),
         warn: logWarning,
         reportError: logError,
         record: (...args) => this.#recordings?.append(...args),
@@ -153,7 +148,7 @@ class ServerProcess {
       settings.tlsCert ? "https" : "http",
     );
     const connections = (): number => readCounters(ReceiveCounter, threads.memory.receive.counters).connections;
-    const unsaved = (): number => this.#runningCalls + this.#store.pendingCalls;
+    const unsaved = (): number => lobby.runningServices + this.#store.pendingCalls;
     const stopped = supervisor
       .guard(shutdown.run({ tick, lobby, connections, unsaved }))
       .finally(() => this.#release());

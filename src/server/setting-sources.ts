@@ -64,6 +64,14 @@ function fromFile(path: string): Record<string, unknown> {
   return settings;
 }
 
+/** A warning and no error, since an orchestrator may set such variables for reasons of its own. */
+export function strayVariables(environment: Texts): string[] {
+  const known = [...SETTING_NAMES, "config"].map(variableOf);
+  return Object.keys(environment)
+    .filter((name) => name.startsWith("TICKWIRE_") && !known.includes(name))
+    .map((name) => `${name} is no setting, and is ignored. Did you mean ${closest(name, known)}?`);
+}
+
 /** `flags` are by setting name, with `config` beside them. */
 export function gatherSettings(flags: Texts, environment: Texts): Partial<Settings> {
   const path = flags.config ?? (environment[variableOf("config")] || undefined);

@@ -29,6 +29,10 @@ const ipAddress = text(
 
 const path = text("a path", (value) => value !== "");
 const url = text("an http or https URL", (value) => /^https?:\/\//.test(value) && URL.canParse(value));
+const origin = text(
+  "origins, such as https://example.com",
+  (value) => URL.canParse(value) && new URL(value).host !== "",
+);
 const anyText = text("some text", (value) => value !== "");
 const secret = text(`at least ${MIN_SECRET_LENGTH} characters`, (value) => value.length >= MIN_SECRET_LENGTH);
 const subnet = text("IP addresses or subnets, such as 10.0.0.0/8", (value) => {
@@ -62,7 +66,7 @@ export const SETTINGS = {
   tlsCert: path.optional().describe("a PEM certificate chain, to serve HTTPS"),
   tlsKey: path.optional().describe("its PEM private key"),
   trustedProxies: listOf(subnet).describe("addresses or subnets whose X-Forwarded-For is believed"),
-  allowedOrigins: listOf(url).describe("the origins whose pages may connect; with none, all may"),
+  allowedOrigins: listOf(origin).describe("the origins whose pages may connect; with none, all may"),
   dataDir: path.default("data").describe("the folder of the store and the secret"),
   record: path.optional().describe("a folder in which every room is recorded, for tickwire replay"),
   secret: secret.optional().describe("the key that signs guests' identities; by default one is made in data-dir"),
@@ -86,6 +90,7 @@ export const SETTINGS = {
     .default(10)
     .describe("how long a worker may hang before the server ends; raise it under a debugger"),
   maxClients: limit("maxClients", 1, 65_536, "seats at once, over all rooms"),
+  seatsPerAddress: limit("seatsPerAddress", 1, 65_536, "seats of one address or IPv6 /64; loopback is exempt"),
   timeoutSeconds: limit("timeoutSeconds", 1, 3600, "the silence after which a client in a room counts as dropped"),
   packetsPerSecond: limit("packetsPerSecond", 150, 100_000, "datagrams from one client"),
   messagesPerSecond: limit("messagesPerSecond", 1, 100_000, "events and requests from one client to its room"),

@@ -14,7 +14,7 @@ export interface Running {
   readonly tick: Remote<TickStage>;
   readonly lobby: LobbyHost;
   connections(): number;
-  /** Service calls from rooms, and store calls. */
+  /** Services and store calls that are under way. */
   unsaved(): number;
 }
 
@@ -42,10 +42,14 @@ export class Shutdown {
     await tick.drain();
     lobby.drain(Math.max(this.#matchesEndAtMs - performance.now(), 0) / 1000);
     while ((await tick.roomCount) > 0 && performance.now() < this.#matchesEndAtMs) await Bun.sleep(POLL_MS);
+    lobby.isClosing = true;
     await tick.closeRooms();
     // A leave hook's call may still be on its way from tick when the last room has gone, so there is always one more look.
     do await Bun.sleep(POLL_MS);
     while ((await tick.roomCount) + connections() + unsaved() > 0 && performance.now() < this.#deadlineMs);
     if (unsaved() > 0) logWarning(`the shutdown's deadline passed with ${unsaved()} service or store calls unfinished`);
+    lobby.dismissAll();
+    // The last answers are still on their way to their sockets.
+    await Bun.sleep(POLL_MS);
   }
 }

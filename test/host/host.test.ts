@@ -110,7 +110,7 @@ describe.skipIf(!chromiumPath)("in Chromium", () => {
     expect(await server.metric("tickwire_rooms")).toBe(0);
     server.child.kill("SIGKILL");
     await page.keyboard.down("KeyW");
-    await until(page, () => room.avatar.z < -15 && room.all(schema.messages.Score).length === 6);
+    await until(page, () => room.avatar.z < -15 && room.all(globalThis.schema.messages.Score).length === 6);
     expect(await page.evaluate(async () => [room.stats.transport, await room.checkState()])).toEqual(["local", true]);
   });
 });

@@ -1,8 +1,9 @@
 import * as fc from "fast-check";
+import { Refusal } from "tickwire";
 import { expect, test } from "vitest";
 import { schema } from "../../gen/fixture/schema.ts";
 import { findMatches } from "../../src/lobby/matcher.ts";
-import { codeOf, range, start } from "../support/fixture.ts";
+import { codeOf, mobileNetwork, range, start } from "../support/fixture.ts";
 
 /** A player's name is its rating. */
 const queueOf = (matchmaking) => start({ matchmaking: { rating: ({ name }) => Number(name), ...matchmaking } });
@@ -106,4 +107,62 @@ test("in any queue, matches fill their teams exactly, use a ticket once and keep
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
   expect(made).toBeGreaterThan(100);
+});
+
+test("a match starts locked, so that nobody enters it without a team", async () => {
+  const game = await queueOf({ teamSizes: [1, 1] });
+  const [entry] = [await enqueue(game, 0), await enqueue(game, 0)];
+  await game.until(entry.outcome);
+  expect(await codeOf(game.join("room", { roomId: entry.room.id }))).toBe("room-locked");
+});
+
+test("admit runs again as the match starts, and a refusal then costs the others only their wait", async () => {
+  let [visits, unwelcome] = [0, undefined];
+  const admit = async ({ player }) => {
+    await Bun.sleep(1);
+    if (player.name === unwelcome) throw new Refusal("unwelcome");
+    return ++visits;
+  };
+  const admissions = [];
+  const game = await start({
+    matchmaking: { teamSizes: [1, 1] },
+    admit,
+    onJoin: (_room, _client, { admission }) => admissions.push(admission),
+  });
+  const [first, second] = [await enqueue(game, 1), await enqueue(game, 2)];
+  await game.advance(50);
+  unwelcome = "1";
+  expect(await game.until(first.outcome)).toBe("unwelcome");
+  await enqueue(game, 3);
+  expect(await game.until(second.outcome)).toBe("ok");
+  await game.advance(100);
+  expect(admissions.sort()).toEqual([5, 6]);
+});
+
+test("a match that crosses an abort is not taken for the next one", async () => {
+  const game = await queueOf({ teamSizes: [1, 1] });
+  mobileNetwork(game, { lobbyLagMs: 200 });
+  const controller = new AbortController();
+  const [slow, other] = [await enqueue(game, 0, () => ({ signal: controller.signal })), await enqueue(game, 0)];
+  await game.advance(200);
+  controller.abort();
+  await slow.outcome;
+  const next = codeOf(game.until(slow.lobby.findMatch("room"), { timeoutMs: 3000 }));
+  expect([await next, await other.outcome]).toEqual([undefined, "ok"]);
+});
+
+test("an abort leaves the queue even when the rate limit is spent, and so does leaving the party", async () => {
+  const game = await queueOf({ teamSizes: [1, 1] });
+  const controller = new AbortController();
+  const spender = await enqueue(game, 0, () => ({ signal: controller.signal }));
+  await game.advance(100);
+  const lists = range(25).map(() => codeOf(spender.lobby.list("room")));
+  controller.abort();
+  expect(await game.until(Promise.all(lists))).toContain("rate-limited");
+  const leaver = await enqueue(game, 0, inParty(game, "solo"));
+  await game.advance(10);
+  await game.until((await leaver.lobby.joinGroup("solo")).leave());
+  const last = await enqueue(game, 0);
+  await game.advance(2000);
+  expect([await leaver.outcome, last.room]).toEqual(["not-a-member", undefined]);
 });

@@ -1,6 +1,18 @@
 import { describe, expect, test } from "vitest";
 import { Halve, Note, Stick, schema, Unit, Upload } from "../../gen/fixture/schema.ts";
-import { BAD_LINK, codeOf, heard, mobileNetwork, noise, range, start, withAvatar } from "../support/fixture.ts";
+import { Lobby } from "../../src/client/lobby.ts";
+import {
+  BAD_LINK,
+  bareLobby,
+  byCredential,
+  codeOf,
+  heard,
+  mobileNetwork,
+  noise,
+  range,
+  start,
+  withAvatar,
+} from "../support/fixture.ts";
 import { draw, run } from "../support/frames.ts";
 
 const SHOOTER = { input: Stick, step: run };
@@ -181,3 +193,72 @@ test.each([{ sendRate: 1 }, { sendRate: 3 }, { turnBased: true }])(
     expect(client.stats.reconnects).toBe(0);
   },
 );
+
+test("a connect token from before the last resume is worthless", async () => {
+  const { game, client } = await scene(SHOOTER);
+  const saved = JSON.parse(client.resumeToken);
+  const thief = await bareLobby(game);
+  const seat = await thief.ask("resume", { ...saved, isFresh: true, fingerprint: schema.fingerprint });
+  const owner = await reload(game, client.resumeToken);
+  expect([await codeOf(thief.enter(seat, saved)), await game.until(owner.checkState())]).toEqual(["server-full", true]);
+  expect(await codeOf(reload(game, owner.resumeToken))).toBe("ok");
+});
+
+test("a handshake that only the server saw finish does not cost the seat", async () => {
+  const game = await start(withAvatar);
+  const host = game.$server.newHost();
+  let [sockets, isDown] = [0, false];
+  const openDatagrams = async (route, receive) => {
+    const isUnlucky = sockets++ === 1;
+    let heardCount = 0;
+    const channel = await host.openDatagrams(
+      route,
+      (datagram) => (isUnlucky ? heardCount++ === 0 : !isDown) && receive(datagram),
+    );
+    return { ...channel, send: (datagram) => (isUnlucky || !isDown) && channel.send(datagram) };
+  };
+  const lobby = await game.until(Lobby.$connect("http://simulated", { schema }, { ...host, openDatagrams }));
+  const room = await game.until(lobby.join("room"));
+  isDown = true;
+  await game.advance(22_000);
+  isDown = false;
+  await game.advance(5000);
+  expect([sockets > 5, await game.until(room.checkState())]).toEqual([true, true]);
+});
+
+test("a program that saves each resume token can take its seat back after any reconnect", async () => {
+  const { game, client, network } = await scene(SHOOTER);
+  const tokens = [];
+  client.onResumeToken((token) => tokens.push(token));
+  network.roam();
+  await game.advance(2000);
+  network.isOffline = true;
+  expect([await codeOf(reload(game, tokens[0])), await codeOf(reload(game, tokens.at(-1)))]).toEqual([
+    "seat-expired",
+    "ok",
+  ]);
+});
+
+test("an address change as the match ends still delivers the result", async () => {
+  const { game, client, network } = await scene(SHOOTER);
+  const serials = heard(client, Note, serialOf);
+  network.roam();
+  await game.advance(200);
+  game.roomOf(client).broadcast(Note, { serial: 9 });
+  game.roomOf(client).close("over");
+  expect([await game.until(client.closed), serials]).toEqual([{ reason: "room-closed", message: "over" }, [9]]);
+});
+
+test("a tab takes its seat back after a reload, unless it has signed in as someone else", async () => {
+  const game = await start(withAvatar, { services: byCredential });
+  let stored = new Map();
+  const load = async (credential) => {
+    const own = new Map(stored);
+    const platform = { ...game.$server.newHost(), tabMemory: { get: (name) => own.get(name), set: own.set.bind(own) } };
+    const lobby = await game.until(Lobby.$connect("http://simulated", { schema, credential }, platform));
+    stored = own;
+    return (await game.until(lobby.join("room"))).avatar.$id;
+  };
+  const [first, again, other] = [await load("ann"), await load("ann"), await load("bob")];
+  expect([again === first, other === first]).toEqual([true, false]);
+});

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { Chat, Halve, Note, Stick, schema, Unit } from "../../gen/fixture/schema.ts";
 import { GetLeaderboard } from "../../gen/menu/schema.ts";
 import { advance } from "../../src/protocol/lifecycle.ts";
-import { codeOf, heard, mobileNetwork, range, start, withAvatar } from "../support/fixture.ts";
+import { bareLobby, byCredential, codeOf, heard, mobileNetwork, range, start, withAvatar } from "../support/fixture.ts";
 
 const visit = (game, name) => game.connect({ schema, name });
 const outcome = (game, promise) => codeOf(game.until(promise));
@@ -180,4 +180,46 @@ test("the lifecycle has no short cuts", () => {
     ["left", "in-game"],
   ])
     expect(() => advance(from, to)).toThrow();
+});
+
+test("a player who is removed cannot come back on a seat that it reserved earlier", async () => {
+  const game = await start({}, { services: byCredential });
+  const host = await game.connect({ schema, credential: "host" });
+  const { id } = await game.until(host.create("room"));
+  await game.join("room", { roomId: id, credential: "pest" });
+  const pest = await bareLobby(game, "pest");
+  const seat = await pest.reserve({ case: "roomId", value: id });
+  await game.until(host.manage(id, { kick: "pest" }));
+  expect(await codeOf(pest.enter(seat))).toBe("banned");
+});
+
+test("the host's lock and the game's do not undo each other", async () => {
+  const game = await start();
+  const host = await visit(game);
+  const room = await game.until(host.create("room"));
+  const outcomes = [];
+  for (const [byHost, byGame] of [
+    [false, true],
+    [true, false],
+    [false, false],
+  ]) {
+    game.roomOf(room).locked = byGame;
+    await game.until(host.manage(room.id, { locked: byHost }));
+    outcomes.push(await codeOf(game.join("room", { roomId: room.id })));
+  }
+  expect(outcomes).toEqual(["room-locked", "room-locked", "ok"]);
+});
+
+test("a name from authenticate is one plain line too", async () => {
+  const game = await start({}, { services: { authenticate: () => ({ id: "a", name: "Ann\nERROR" }) } });
+  expect((await visit(game)).name).toBe("Ann ERROR");
+});
+
+test("one who connects during a shutdown is warned", async () => {
+  const game = await start();
+  game.drain();
+  await game.advance(10_000);
+  const warnings = [];
+  (await visit(game)).onShutdown((seconds) => warnings.push(seconds));
+  expect(warnings).toEqual([20]);
 });

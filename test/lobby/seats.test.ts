@@ -7,7 +7,7 @@ import { LobbyAnswerSchema, LobbyRequestSchema } from "../../gen/tickwire/lobby_
 import { LobbySession } from "../../src/lobby/lobby-session.ts";
 import { WIRE_VERSION } from "../../src/protocol/wire.ts";
 import { Schema } from "../../src/runtime/schema.ts";
-import { codeOf, range, start, tap } from "../support/fixture.ts";
+import { bareLobby, codeOf, range, start, tap } from "../support/fixture.ts";
 
 test("racing joins fill rooms to their cap and never past it", async () => {
   const game = await start({ maxPlayers: 4 }, { link: { lagMs: 80, lossPercent: 20 } });
@@ -119,4 +119,46 @@ test("bad lobby requests get a named refusal", async () => {
   expect(await conversation(hello, ...range(30).map(() => ({ case: "listRooms", value: { roomType: "room" } })))).toBe(
     "rate-limited",
   );
+});
+
+test("one address cannot hoard the seats, and gets its share back", async () => {
+  const game = await start({}, { limits: { seatsPerAddress: 3 } });
+  const hoarder = await bareLobby(game);
+  const create = () => hoarder.reserve({ case: "create", value: true });
+  const room = await hoarder.enter(await create());
+  const outcomes = async () => [await codeOf(create()), await codeOf(create()), await codeOf(create())];
+  expect([await outcomes(), await codeOf(game.join("room"))]).toEqual([["ok", "ok", "too-many-connections"], "ok"]);
+  game.roomOf(room).close();
+  await game.advance(18_000);
+  expect(await outcomes()).toEqual(["ok", "ok", "ok"]);
+});
+
+test("admit is told the key of a room that is joined by its id", async () => {
+  const keys = [];
+  const game = await start({ admit: ({ key }) => void keys.push(key) });
+  await game.join("room", { roomId: (await game.join("room", { key: "guild" })).id });
+  expect(keys).toEqual(["guild", "guild"]);
+});
+
+test.each([0, 300])("a player who leaves and joins at once finds what the leave saved (%i ms)", async (lagMs) => {
+  const save = async ({ playerId, visits }, { store }) => {
+    await Bun.sleep(2);
+    await store.write((writes) => writes.score("visits", playerId, visits, { mode: "set" }));
+  };
+  const game = await start(
+    {
+      admit: ({ player }, { store }) => store.standingOf("visits", player.id),
+      onJoin: (_room, client, { admission }) => Object.assign(client, { data: (admission?.score ?? 0) + 1 }),
+      onLeave: (room, { playerId, data }) => room.call(save, { playerId, visits: data }),
+    },
+    { services: { calls: { save } } },
+  );
+  const lobby = await game.connect({ schema });
+  const counts = [];
+  for (const _ of range(4)) {
+    const room = await game.until(lobby.join("room", { switches: { link: { lagMs } } }));
+    counts.push(game.roomOf(room).clients.at(-1).data);
+    await game.until(room.leave());
+  }
+  expect(counts).toEqual([1, 2, 3, 4]);
 });

@@ -18,7 +18,7 @@ export const yard = {
     client.avatar = room.spawn(Cart, { x: admission.x, name: client.name, cargo: admission.bytes, towing });
     room.call(roll, undefined, ({ value }) => Object.assign(client.avatar ?? {}, { luck: value.get("luck") }));
   },
-  onCreate: (room) => void room.every(700, () => shove(room, room.random() + room.timeMs / 1e5 + Number(room.locked))),
+  onCreate: (room) => void room.every(700, () => shove(room, room.random() + room.timeMs / 1e5)),
   onEvent: {
     Load(room, { avatar }, load) {
       avatar.cargo = [load.item];

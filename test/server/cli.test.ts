@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test, vi } from "vitest";
-import { gatherSettings } from "../../src/server/setting-sources.ts";
+import { gatherSettings, strayVariables } from "../../src/server/setting-sources.ts";
 import { header, Project } from "../codegen/support/project.ts";
 import { cli, EXAMPLES, FREE_PORTS, finished, startBots, startServer } from "../support/processes.ts";
 
@@ -47,6 +47,12 @@ test.each([
 
 test("a bad variable is named", () =>
   expectOneLine(serve([], { TICKWIRE_MAX_CLIENTS: "-1" }), "TICKWIRE_MAX_CLIENTS must be"));
+
+test("a variable that is no setting gets a suggestion", () => {
+  expect(strayVariables({ TICKWIRE_GUEST: "false", TICKWIRE_PORT: "1", TICKWIRE_CONFIG: "a", HOME: "/" })).toEqual([
+    "TICKWIRE_GUEST is no setting, and is ignored. Did you mean TICKWIRE_GUESTS?",
+  ]);
+});
 
 test("each port that is in use gives one clear line", async () => {
   const { udpPort, url, adminUrl } = await startServer(EXAMPLES);

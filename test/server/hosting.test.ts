@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { fromBinary } from "@bufbuild/protobuf";
 import { connect } from "tickwire/client";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Note, schema } from "../../gen/fixture/schema.ts";
+import { Halve, Note, schema } from "../../gen/fixture/schema.ts";
 import { LobbyAnswerSchema } from "../../gen/tickwire/lobby_pb.ts";
 import { Lobby } from "../../src/client/lobby.ts";
 import { clientPlatform } from "../../src/platform/bun-client.ts";
 import { Door } from "../../src/server/door.ts";
+import { withDefaults } from "../../src/server/settings.ts";
 import { Project } from "../codegen/support/project.ts";
 import { heard, range } from "../support/fixture.ts";
 import { cli, EXAMPLES, FREE_PORTS, finished, PROBE, startServer, temporaryFolder } from "../support/processes.ts";
@@ -159,4 +160,35 @@ test("pages are bundled, folders are served without their hidden files, and a mi
 
   project.write("game.ts", game({ "/": "./nowhere.html" }));
   await expect(startServer(join(project.dir, "game.ts"))).rejects.toThrow("nowhere.html, which does not exist");
+});
+
+test("a relay past the cap says why", async () => {
+  const server = await startServer(PROBE, "--connections-per-address", "2", "--trusted-proxies", "127.0.0.1");
+  const headers = { "x-forwarded-for": "203.0.113.5" };
+  await knock(server, headers);
+  vi.stubGlobal(
+    "WebSocket",
+    class extends WebSocket {
+      constructor(url) {
+        super(url, { headers });
+      }
+    },
+  );
+  onTestFinished(() => void vi.unstubAllGlobals());
+  await expect(play(server.url, { transport: "websocket" })).rejects.toMatchObject({ code: "too-many-connections" });
+});
+
+test("an app's own origin can be allowed", () => {
+  const door = new Door(withDefaults({ allowedOrigins: ["capacitor://localhost"] }));
+  const origins = ["capacitor://localhost", "null", "https://localhost"];
+  expect(origins.map((origin) => typeof door.enter("127.0.0.1", origin) === "function")).toEqual([true, false, false]);
+});
+
+test("a shutdown waits for a request that is under way, and says why it closes", async () => {
+  const server = await startServer(PROBE);
+  const lobby = await connect(server.url, { schema });
+  const reply = lobby.request(Halve, { number: 4 });
+  await lobby.list("room");
+  server.child.kill("SIGTERM");
+  expect([await reply, (await lobby.closed).code]).toEqual([{ number: 2 }, "shutting-down"]);
 });

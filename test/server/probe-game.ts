@@ -1,6 +1,6 @@
 // A game that does on command what the tests of the real server need.
-import { defineGame, defineRoom, Refusal } from "tickwire";
-import { Decree, Note, schema, Unit, Upload } from "../../gen/fixture/schema.ts";
+import { defineGame, defineRequest, defineRoom, Refusal } from "tickwire";
+import { Decree, Halve, Note, schema, Unit, Upload } from "../../gen/fixture/schema.ts";
 
 const spawnUnit = (room, hp) => room.spawn(Unit, { hp }).hp;
 const half = async (number) => ({ number: number / 2, isMain: Bun.isMainThread });
@@ -46,6 +46,7 @@ export default defineGame({
   rooms: { room },
   services: {
     calls: { half, save },
+    requests: [defineRequest(Halve, ({ number }) => Bun.sleep(500).then(() => half(number)))],
     routes: {
       "POST /rooms/:id/units": async (request, { params, tell }) =>
         Response.json(await tell(params.id, spawnUnit, await request.json())),

@@ -2,7 +2,10 @@
 import { defineGame, defineRoom } from "tickwire";
 import { testGame } from "tickwire/testing";
 import { schema, Unit } from "../../gen/fixture/schema.ts";
+import { Entrance } from "../../src/client/entrance.ts";
+import { LobbyCalls, lobbyUrl } from "../../src/client/lobby-calls.ts";
 import { ReceiveCounter, SendCounter, TickCounter } from "../../src/pipeline/counters.ts";
+import { WIRE_VERSION } from "../../src/protocol/wire.ts";
 import { readCounters } from "../../src/shm/counters.ts";
 
 export const BAD_LINK = {
@@ -115,4 +118,20 @@ export function mobileNetwork(game, { lobbyLagMs = 0 } = {}) {
     };
   };
   return network;
+}
+
+export const byCredential = { authenticate: ({ credential }) => ({ id: credential, name: credential }) };
+
+/** A lobby connection on which a test asks for seats itself, and takes them when it likes. */
+export async function bareLobby(game, credential) {
+  const host = game.$server.newHost();
+  const calls = new LobbyCalls(lobbyUrl("http://simulated"), host);
+  const entrance = new Entrance(calls, host, schema, "", {});
+  const ask = (kind, value, expected = "seat") => game.until(calls.call({ case: kind, value }, expected));
+  await ask("hello", { wireVersion: WIRE_VERSION, credential }, "welcome");
+  return {
+    ask,
+    reserve: (target) => ask("join", { ...entrance.join, roomType: "room", target }),
+    enter: (...args) => game.until(entrance.enter(...args)),
+  };
 }

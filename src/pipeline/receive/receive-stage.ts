@@ -148,7 +148,7 @@ export class ReceiveStage {
   #admits({ resumes }: SeatClaim): boolean {
     if (!resumes) return this.#freeSlots.length > 0 || this.#reclaimSlots();
     const peer = this.#bySlot.get(resumes.slot);
-    return peer?.generation === resumes.generation && this.#outlets.canResume(peer);
+    return peer?.generation === resumes.generation && peer.resumes === resumes.epoch && this.#outlets.canResume(peer);
   }
 
   #open(token: PrivateToken, { address, port }: Endpoint): void {

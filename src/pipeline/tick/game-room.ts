@@ -44,6 +44,8 @@ export interface RoomOrigin {
   ) => void;
 }
 
+export const BANNED = { code: "banned", message: "the room's host has removed this player" };
+
 export class GameRoom implements Room, ClientHome {
   readonly id: string;
   readonly type: string;
@@ -60,6 +62,8 @@ export class GameRoom implements Room, ClientHome {
   members: readonly RoomClient[] = [];
   data: unknown;
   locked = false;
+  /** Apart from the game's lock, so that neither undoes the other's. */
+  isLockedByHost = false;
   isPrivate = false;
   metadata: Room["metadata"] = {};
   /** The player who created the room, if one did. */
@@ -87,6 +91,10 @@ export class GameRoom implements Room, ClientHome {
     this.entities = new Entities(layout);
     this.outbox = origin.outbox;
     this.#origin = origin;
+  }
+
+  get isShut(): boolean {
+    return this.locked || this.isLockedByHost;
   }
 
   get host(): RoomClient | undefined {

@@ -3,6 +3,8 @@ const MAX_OFFERS = 8;
 
 /** The secret that resumes one seat. Each use replaces it, but only once the new connection exists. */
 export class ResumeKeys {
+  /** Counts the resumes. A token is good only for the count at which it was given, so each resume voids the others. */
+  epoch = 0;
   #current: string;
   /** By ticket. */
   readonly #offers = new Map<number, string>();
@@ -21,7 +23,8 @@ export class ResumeKeys {
   }
 
   connected(ticket: number): void {
+    this.epoch = (this.epoch + 1) | 0;
     this.#current = this.#offers.get(ticket) ?? this.#current;
-    this.#offers.delete(ticket);
+    this.#offers.clear();
   }
 }

@@ -4,7 +4,8 @@ import { Refusal } from "../../game/errors.ts";
 import { type PipelineConfig, TOKEN_LIFETIME_SECONDS } from "../config.ts";
 import type { ResumeRequest, RoomSummary, SeatAnswer, SeatRequest } from "../control.ts";
 import type { Resumption } from "../seat-claim.ts";
-import type { GameRoom, RoomKind } from "./game-room.ts";
+import { BANNED, type GameRoom, type RoomKind } from "./game-room.ts";
+import type { RoomClient } from "./room-client.ts";
 import { RoomOutbox } from "./room-outbox.ts";
 import { type Lease, RoomPool } from "./room-pool.ts";
 import { type PortContext, RoomPort } from "./room-port.ts";
@@ -32,6 +33,13 @@ export interface Reservation {
   readonly expiresAtMs: number;
 }
 
+/** A client whose connection's slot is still open. */
+export interface Seated {
+  readonly port: RoomPort;
+  readonly client: RoomClient;
+  readonly sender: number;
+}
+
 const refused = (code: string, message: string): SeatAnswer => ({ kind: "refused", code, message });
 
 /** Other rooms are for those who know their id or key, so they are neither listed nor filled. */
@@ -46,9 +54,9 @@ const metadataOf = ({ metadata }: GameRoom): string =>
   );
 
 function whyNot({ room, seats }: RoomRunner, { player, spectate, team }: SeatRequest): SeatAnswer | undefined {
-  if (room.banned.has(player.id)) return refused("banned", "the room's host has removed this player");
+  if (room.banned.has(player.id)) return refused(BANNED.code, BANNED.message);
   // A lock keeps out neither spectators nor those for whom a match was made.
-  if (room.locked && !spectate && team === undefined) return refused("room-locked", "the room is locked");
+  if (room.isShut && !spectate && team === undefined) return refused("room-locked", "the room is locked");
   if (seats.hasSpace(spectate)) return undefined;
   return refused(
     "room-full",
@@ -91,7 +99,7 @@ export class RoomDirectory {
         players: seats.players,
         maxPlayers: spec.maxPlayers,
         spectators: seats.spectators,
-        locked: room.locked,
+        locked: room.isShut,
         metadata: metadataOf(room),
       }));
   }
@@ -100,6 +108,10 @@ export class RoomDirectory {
     if (this.isDraining) return refused("shutting-down", "the server is shutting down");
     const seated = this.entries.reduce((total, { runner: { seats } }) => total + seats.players + seats.spectators, 0);
     if (seated >= this.#config.maxClients) return refused("server-full", `the server already has ${seated} players`);
+
+    const held = this.#context.seatsByNetwork.of(request.network);
+    if (held >= this.#config.seatsPerAddress)
+      return refused("too-many-connections", `this address already holds ${held} seats`);
 
     const { roomType, roomId, key, spectate } = request;
     const existing = this.#openRooms(roomType).find(({ runner }) => {
@@ -112,9 +124,9 @@ export class RoomDirectory {
     const entry = existing ? (whyNot(existing.runner, request) ?? existing) : this.#create(request);
     if ("kind" in entry) return entry;
 
-    const { port } = entry;
-    const seat = port.runner.seats.take(spectate);
-    const answer = this.#answer(entry, seat, undefined);
+    const { port, lease } = entry;
+    const seat = port.runner.seats.take(spectate, request.network);
+    const answer = this.#answer(port.runner, lease.senders[seat % lease.senders.length], undefined);
     this.#reservations.set(answer.claim.ticket, {
       port,
       seat,
@@ -125,16 +137,16 @@ export class RoomDirectory {
   }
 
   /** A drain does not stop it: a match that is finishing needs its players. */
-  resume({ roomId, secrets, nextSecret, isFresh, fingerprint }: ResumeRequest): SeatAnswer {
-    const entry = this.entries.find(({ runner }) => runner.room.id === roomId);
-    const client = entry?.runner.room.members.find(
-      ({ resumeKeys, departure }) => !departure && resumeKeys.accepts(secrets),
-    );
-    if (!entry || !client) return refused("seat-expired", "the seat is no longer held");
-    if (fingerprint !== entry.runner.kind.definition.schema.fingerprint)
+  resume(seated: Seated | undefined, { nextSecret, isFresh, fingerprint }: ResumeRequest): SeatAnswer {
+    // A client that has been sent away is still owed its last events, if it has the rest of its link.
+    if (!seated || (isFresh && (seated.client.departure || seated.client.hasLeft)))
+      return refused("seat-expired", "the seat is no longer held");
+    const { port, client, sender } = seated;
+    const { slot, generation, resumeKeys } = client;
+    if (fingerprint !== port.runner.kind.definition.schema.fingerprint)
       return refused("update-required", "the client's schema is not the room's");
-    const answer = this.#answer(entry, client.seat, { slot: client.slot, generation: client.generation, isFresh });
-    client.resumeKeys.offer(answer.claim.ticket, nextSecret);
+    const answer = this.#answer(port.runner, sender, { slot, generation, epoch: resumeKeys.epoch, isFresh });
+    resumeKeys.offer(answer.claim.ticket, nextSecret);
     return answer;
   }
 
@@ -158,17 +170,14 @@ export class RoomDirectory {
 
   remove(entry: RoomEntry): void {
     this.entries.splice(this.entries.indexOf(entry), 1);
+    entry.runner.seats.releaseAll();
     this.pool.giveBack(entry.lease, entry.runner.spec.maxSeats);
   }
 
-  #answer(
-    { runner, lease }: RoomEntry,
-    seat: number,
-    resumes: Resumption | undefined,
-  ): Extract<SeatAnswer, { kind: "seat" }> {
+  #answer(runner: RoomRunner, sender: number, resumes: Resumption | undefined): Extract<SeatAnswer, { kind: "seat" }> {
     const ticket = this.#nextTicket;
     this.#nextTicket = (ticket + 1) | 0;
-    const claim = { ticket, roomType: runner.kind.index, sender: lease.senders[seat % lease.senders.length], resumes };
+    const claim = { ticket, roomType: runner.kind.index, sender, resumes };
     return { kind: "seat", claim, roomId: runner.room.id };
   }
 
@@ -190,7 +199,15 @@ export class RoomDirectory {
     const outbox = new RoomOutbox(kind.layout, lease.memory.id, lease.generation, queues, context.scratch);
     const word = (): number => context.host.randomWord();
     const creatorId = create && team === undefined ? player.id : undefined;
-    const birth = { id, key, seed: [word(), word(), word(), word()] as const, isPrivate, creatorId, options };
+    const birth = {
+      id,
+      key,
+      seed: [word(), word(), word(), word()] as const,
+      isPrivate,
+      isMatch: team !== undefined,
+      creatorId,
+      options,
+    };
     const port = new RoomPort({ birth, kind, outbox, frames: kind.layout.framesIn(lease.memory.buffer) }, context);
     const { runner } = port;
     try {

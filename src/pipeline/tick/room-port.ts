@@ -1,6 +1,7 @@
 // The one way by which the outside changes a room. All that passes here is recorded, so a replay can pass it again.
 import type { Game } from "../../game/definition.ts";
 import type { ServiceAnswer, ServiceCall } from "../../game/services.ts";
+import type { Tally } from "../../protocol/tally.ts";
 import { errorOf, faultOf, type Outcome } from "../control.ts";
 import { type Birth, type Opening, Recorded, type Stimulus, settingsOf, shapesOf } from "../recording.ts";
 import { runWords } from "../records.ts";
@@ -15,6 +16,8 @@ type OnAnswer = (answer: ServiceAnswer<never>) => void;
 export interface PortContext extends RunnerContext {
   readonly serviceNames: ReadonlyMap<ServiceCall, string>;
   readonly gameVersion: string | undefined;
+  /** By player: the calls that its `onLeave` started, and that have not finished. */
+  readonly leaveCalls: Tally;
 }
 
 /** What a stimulus comes with that has no bearing on the match, and so is not recorded. */
@@ -99,7 +102,7 @@ export class RoomPort {
         this.#answer(stimulus.call, stimulus.outcome);
         break;
       case "manage":
-        room.locked = stimulus.locked ?? room.locked;
+        room.isLockedByHost = stimulus.locked ?? room.isLockedByHost;
         this.#ban(stimulus.kickPlayerId);
         break;
       case "drain":
@@ -142,6 +145,9 @@ export class RoomPort {
       );
     // Cloned now, so that arguments that cannot cross threads fail at the call, and later changes do not count.
     const answered = this.#context.host.callService(name, structuredClone(args));
+    const { leavingPlayerId } = this.runner;
+    this.#context.leaveCalls.add(leavingPlayerId, 1);
+    answered.then(() => this.#context.leaveCalls.add(leavingPlayerId, -1));
     if (!onAnswer) return;
     const call = ++this.#calls;
     this.#waitingCalls.set(call, { name, onAnswer });

@@ -1,6 +1,7 @@
 // Runs a recorded room again, with no clients, services or clock.
 import type { Game } from "../../game/definition.ts";
 import { MessageScratch } from "../../protocol/messages.ts";
+import { Tally } from "../../protocol/tally.ts";
 import { countersBytes } from "../../shm/counters.ts";
 import { DOORBELL_BYTES } from "../../shm/doorbell.ts";
 import { ringBytes } from "../../shm/ring.ts";
@@ -80,6 +81,8 @@ export class RoomReplayer {
         counters: new Float64Array(new ArrayBuffer(countersBytes(TickCounter))),
         scratch,
         serviceNames: serviceNamesOf(game),
+        seatsByNetwork: new Tally(),
+        leaveCalls: new Tally(),
         gameVersion: game.version,
         firstFrame: opening.firstFrame,
         wake: () => {},

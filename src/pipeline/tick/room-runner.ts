@@ -3,6 +3,7 @@ import type { RoomDefinition } from "../../game/definition.ts";
 import { Refusal } from "../../game/errors.ts";
 import type { MessageScratch } from "../../protocol/messages.ts";
 import { NO_TEAM, tickOfFrame } from "../../protocol/snapshots.ts";
+import type { Tally } from "../../protocol/tally.ts";
 import { seededRandom } from "../../runtime/random.ts";
 import type { StampedBuffers } from "../../shm/stamped-buffers.ts";
 import type { Clock, RoomSpec } from "../config.ts";
@@ -10,7 +11,7 @@ import type { TickHost } from "../control.ts";
 import { TickCounter } from "../counters.ts";
 import type { Arrival, Birth } from "../recording.ts";
 import { toLeaveReason } from "../records.ts";
-import { GameRoom, type RoomKind, type RoomOrigin } from "./game-room.ts";
+import { BANNED, GameRoom, type RoomKind, type RoomOrigin } from "./game-room.ts";
 import { HookGuard, synchronous } from "./hook-guard.ts";
 import { InputPhase } from "./input-phase.ts";
 import { InputQueue } from "./input-queue.ts";
@@ -26,6 +27,7 @@ export interface RunnerContext {
   readonly host: TickHost;
   readonly counters: Float64Array;
   readonly scratch: MessageScratch;
+  readonly seatsByNetwork: Tally;
   readonly firstFrame: number;
   /** Has the stage look at its rooms' due times again. */
   wake(): void;
@@ -47,6 +49,8 @@ export class RoomRunner {
   readonly inbox: RoomInbox;
   readonly guard: HookGuard;
   isClosed = false;
+  /** Set while that player's `onLeave` runs. */
+  leavingPlayerId: string | undefined;
 
   readonly #context: RunnerContext;
   readonly #definition: RoomDefinition;
@@ -79,8 +83,9 @@ export class RoomRunner {
       call,
     });
     this.room.isPrivate = birth.isPrivate;
+    this.room.locked = birth.isMatch;
     this.room.creatorId = birth.creatorId;
-    this.seats = new SeatMap(this.spec.maxPlayers, this.spec.maxSeats);
+    this.seats = new SeatMap(this.spec.maxPlayers, this.spec.maxSeats, context.seatsByNetwork);
     this.guard = new HookGuard(this.room, kind.definition, host, context.counters);
     this.inbox = new RoomInbox(this.room, kind.definition, this.guard, context.scratch);
     this.#context = context;
@@ -210,6 +215,8 @@ export class RoomRunner {
     if (client.isSpectator) client.viewpoint = "everywhere";
     if (client.departure) room.noteDeparture();
     try {
+      // Its seat may have been reserved before the ban.
+      if (room.banned.has(client.playerId)) throw new Refusal(BANNED.code, BANNED.message);
       client.data = synchronous("clientData", this.#definition.clientData?.());
       synchronous(hook, this.#definition[hook]?.(room, client, { options, admission }));
     } catch (error) {
@@ -229,7 +236,9 @@ export class RoomRunner {
   #remove(client: RoomClient, reason: Departure["reason"], goodbye: Departure["goodbye"]): void {
     const { room } = this;
     room.setMembers(room.members.filter((other) => other !== client));
+    this.leavingPlayerId = client.playerId;
     if (!client.isSpectator) this.guard.run("onLeave", client, () => this.#definition.onLeave?.(room, client, reason));
+    this.leavingPlayerId = undefined;
     this.#unseat(client, goodbye);
   }
 

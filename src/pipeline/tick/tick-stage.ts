@@ -1,6 +1,7 @@
 // The stage that runs every room's game code. It does no I/O, waits for nothing and knows nothing of packets.
 import type { Game } from "../../game/definition.ts";
 import { MessageScratch } from "../../protocol/messages.ts";
+import { Tally } from "../../protocol/tally.ts";
 import { Doorbell } from "../../shm/doorbell.ts";
 import { RingReader } from "../../shm/ring.ts";
 import type { Clock, PipelineConfig } from "../config.ts";
@@ -31,7 +32,7 @@ import {
 } from "../records.ts";
 import { prepareKind, type RoomKind } from "./game-room.ts";
 import type { RoomClient } from "./room-client.ts";
-import { RoomDirectory, type RoomEntry } from "./room-directory.ts";
+import { RoomDirectory, type RoomEntry, type Seated } from "./room-directory.ts";
 import { manageRoom } from "./room-hosting.ts";
 import { type RoomPort, serviceNamesOf } from "./room-port.ts";
 import type { RoomRunner } from "./room-runner.ts";
@@ -60,7 +61,8 @@ export class TickStage {
   readonly #released: Int32Array;
   readonly #queues: SendQueue[];
   readonly #directory: RoomDirectory;
-  readonly #bySlot: ({ readonly port: RoomPort; readonly client: RoomClient } | undefined)[];
+  readonly #bySlot: (Seated | undefined)[];
+  readonly #leaveCalls = new Tally();
   #warnedAtMs = Number.NEGATIVE_INFINITY;
 
   /** Runs each room type's `setup` first. */
@@ -85,6 +87,8 @@ export class TickStage {
       counters: this.#counters,
       scratch: new MessageScratch(),
       serviceNames: serviceNamesOf(game),
+      seatsByNetwork: new Tally(),
+      leaveCalls: this.#leaveCalls,
       gameVersion: game.version,
       firstFrame: config.firstCounter,
       wake: () => this.#doorbell.ring(),
@@ -127,7 +131,19 @@ export class TickStage {
   }
 
   resume(request: ResumeRequest): SeatAnswer {
-    return this.#directory.resume(request);
+    const seated = this.#bySlot.find(
+      (other) => other?.port.runner.room.id === request.roomId && other.client.resumeKeys.accepts(request.secrets),
+    );
+    return this.#directory.resume(seated, request);
+  }
+
+  /** What a read of the player's saved data might have to wait for. */
+  engagementOf(playerId: string): "saving" | "seated" | undefined {
+    if (this.#leaveCalls.of(playerId) > 0) return "saving";
+    const isSeated = this.#directory.entries.some(({ runner }) =>
+      runner.room.clients.some((client) => client.playerId === playerId),
+    );
+    return isSeated ? "seated" : undefined;
   }
 
   manage(request: ManageRequest): Outcome {
@@ -138,8 +154,9 @@ export class TickStage {
     return this.#directory.list(roomType);
   }
 
-  roomTypeOf(roomId: string): number | undefined {
-    return this.#directory.find(roomId)?.runner.kind.index;
+  findRoom(roomId: string): { roomType: number; key: string | undefined } | undefined {
+    const runner = this.#directory.find(roomId)?.runner;
+    return runner && { roomType: runner.kind.index, key: runner.room.key };
   }
 
   /** `names` has the command's name in each room type, where it has one. */
@@ -235,6 +252,7 @@ export class TickStage {
       const slot = words[at + SLOT];
       const seated = this.#bySlot[slot];
       const kind = words[at];
+      if (kind === Resume.kind) seated?.client.resumeKeys.connected(words[at + Resume.ticket]);
       if (kind === Join.kind) {
         this.#join(slot, words[at + GENERATION], words[at + Join.ticket], words[at + Join.sender]);
       } else if (seated && !seated.client.hasLeft) {
@@ -249,7 +267,7 @@ export class TickStage {
   }
 
   /** Passes a seated client's record to its room. */
-  #pass(port: RoomPort, { seat, resumeKeys }: RoomClient, at: number): void {
+  #pass(port: RoomPort, { seat }: RoomClient, at: number): void {
     const { words } = this.#ring;
     const kind = words[at];
     if (kind === Input.kind) {
@@ -257,7 +275,6 @@ export class TickStage {
     } else if (kind === Message.kind) {
       port.message(seat, this.#ring, at + Message.body);
     } else if (kind === Resume.kind) {
-      resumeKeys.connected(words[at + Resume.ticket]);
       port.apply({ kind: "resume", seat, isFresh: words[at + Resume.isFresh] === 1 });
     } else if (kind === Drop.kind) {
       port.apply({ kind: "drop", seat });
@@ -275,7 +292,7 @@ export class TickStage {
         { kind: "arrive", seat, arrival: { player, spectate, team, options, admission } },
         { connection: { slot, generation, resumeSecret } },
       );
-      this.#bySlot[slot] = { port, client: port.bySeat[seat] };
+      this.#bySlot[slot] = { port, client: port.bySeat[seat], sender };
       return;
     }
     const queue = this.#queues[sender];

@@ -22,7 +22,11 @@ async function visit(): Promise<void> {
   lobby.onShutdown(() => showNotice("The server is stopping."));
   try {
     showNotice("");
-    await Promise.all([showGames(lobby), showLeaderboard(lobby), lobby.joinGroup("everyone").then(wireChat)]);
+    await Promise.all([
+      showGames(lobby),
+      showLeaderboard(lobby),
+      lobby.joinGroup("everyone").then(wireChat, (error: Error) => showNotice(`No chat: ${error.message}`)),
+    ]);
     const why = await lobby.closed;
     if (why.code !== "closed") throw why;
   } finally {
