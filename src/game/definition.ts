@@ -157,6 +157,8 @@ export interface RoomDefinition<
   setup?(): World | Promise<World>;
   /** A service: it runs on the main thread before a seat is given, and its result reaches `onJoin`. */
   admit?(application: Application<NoInfer<Options>>, context: ServiceContext): Admission | Promise<Admission>;
+  /** @internal For a relay room, whose spectators must ack its frames. */
+  readonly $hearsSpectators?: boolean;
   /** Moves an avatar by one input. Keep it to its arguments, so that a client can run it too. */
   step?(avatar: NoInfer<Avatar>, input: Readonly<NoInfer<Input>>, context: StepContext<NoInfer<World>>): void;
 }

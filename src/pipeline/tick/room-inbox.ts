@@ -88,7 +88,7 @@ export class RoomInbox {
     const { typeId, requestId } = this.#header;
     const { name, run } = this.#hooks[typeId];
     const reply = type.kind === "request" ? new Reply(this.#room, client, { type, typeId, requestId }) : undefined;
-    if (client.isSpectator) {
+    if (client.isSpectator && !this.#definition.$hearsSpectators) {
       reply?.refuse("spectator", "a spectator only watches");
       return;
     }
