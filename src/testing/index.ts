@@ -3,3 +3,4 @@
 export type { LinkQuality } from "../client/link-model.ts";
 export type { Bot } from "./bots.ts";
 export { type TestClient, type TestGame, type TestJoinOptions, type TestOptions, testGame } from "./test-game.ts";
+export { checkSimulation, type TestMatch, type TestPeer, testMatch } from "./test-match.ts";

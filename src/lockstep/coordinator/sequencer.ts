@@ -1,0 +1,115 @@
+// Turns the players' inputs into the one sequence of frames. Joins, leaves and stalls are written into the frames
+// too, which is why every peer applies them on the same tick.
+import type { BitReader } from "../../runtime/bit-reader.ts";
+import type { Rules } from "../definition.ts";
+import { copyWords, EMPTY, FrameLog, seatedStatus } from "../frames.ts";
+import { MAX_AHEAD_TICKS, SLACK_MS } from "../limits.ts";
+import { TICK_BITS } from "../packets.ts";
+import { InputDelay } from "./input-delay.ts";
+import type { Member } from "./member.ts";
+import type { ResolvedPolicy } from "./policy.ts";
+
+/** Patience comes back at this share of the time, so stalling again and again cannot hold a match up for long. */
+const PATIENCE_REGAINED = 0.1;
+const MIN_AWAY_MS = 1000;
+
+export class Sequencer {
+  readonly log: FrameLog;
+  readonly delay: InputDelay;
+  /** By seat. */
+  readonly players: (Member | undefined)[];
+  /** The first tick that has no frame yet. */
+  confirmed = 0;
+  /** In ticks. It stands still while the match waits for someone. */
+  clock = 0;
+  /** A bit for each seat that the clock is waiting for. */
+  awaitedSeats = 0;
+  /** Counts up whenever there is something new to send. */
+  changes = 0;
+
+  readonly #rules: Rules;
+  readonly #policy: ResolvedPolicy;
+  readonly #slot: Int32Array;
+  /** A seat is empty for a tick between two players, or the simulation could not tell them apart. */
+  #vacatedSeats = 0;
+
+  constructor(rules: Rules, policy: ResolvedPolicy) {
+    this.log = new FrameLog(rules);
+    this.delay = new InputDelay(rules, policy);
+    this.players = new Array(rules.maxPlayers).fill(undefined);
+    this.#rules = rules;
+    this.#policy = policy;
+    this.#slot = new Int32Array(this.log.slotWords);
+  }
+
+  vacate(seat: number): void {
+    if (this.players[seat]?.hasJoined) this.#vacatedSeats |= 1 << seat;
+    this.players[seat] = undefined;
+  }
+
+  /** An input is taken once, and never changes: what a later packet says of the same tick is ignored. */
+  readInputs(reader: BitReader, member: Member, seat: number, nowMs: number): void {
+    const { log } = this;
+    const slot = this.#slot.fill(0);
+    const first = reader.read(TICK_BITS);
+    let tick = first;
+    for (; reader.readFlag(); tick++) {
+      log.readInput(reader, slot, 0);
+      if (reader.failed || tick - first >= MAX_AHEAD_TICKS) return void reader.fail();
+      if (tick !== Math.max(member.nextInput, this.confirmed) || tick >= this.confirmed + MAX_AHEAD_TICKS) continue;
+      copyWords(slot, 1, log.words, log.slotAt(tick, seat) + 1, log.slotWords - 1);
+      member.nextInput = tick + 1;
+      if (this.#rules.predictionTicks > 0) this.changes++;
+    }
+    // Nobody waits for a player who joins or returns until that player's inputs have nearly caught up.
+    const isInTime = tick > first && tick >= this.clock - this.#leadTicks(SLACK_MS / 2);
+    if (isInTime && nowMs >= member.mayReturnAtMs) member.isAwaited = true;
+  }
+
+  advance(elapsedMs: number, nowMs: number): void {
+    const { tickMs } = this.#rules;
+    const freeClock = this.clock + elapsedMs / tickMs;
+    while (this.confirmed <= freeClock && this.#missingSeats() === 0) this.#confirm();
+    this.clock = Math.min(freeClock, Math.max(this.clock, this.confirmed + this.#leadTicks(SLACK_MS)));
+    this.awaitedSeats = this.clock < freeClock ? this.#missingSeats() : 0;
+    for (let seat = 0; seat < this.players.length; seat++) {
+      const member = this.players[seat];
+      if (!member) continue;
+      const isHoldingUp = (this.awaitedSeats & (1 << seat)) !== 0;
+      const changeMs = isHoldingUp ? (this.clock - freeClock) * tickMs : elapsedMs * PATIENCE_REGAINED;
+      member.patienceMs = Math.min(Math.max(member.patienceMs + changeMs, 0), this.#policy.waitMs);
+      if (!isHoldingUp || member.patienceMs > 0) continue;
+      member.isAwaited = false;
+      member.mayReturnAtMs = nowMs + MIN_AWAY_MS;
+    }
+  }
+
+  /** How far the clock may be past the confirmed ticks. */
+  #leadTicks(slackMs: number): number {
+    return this.delay.ticks + this.#rules.predictionTicks + slackMs / this.#rules.tickMs;
+  }
+
+  #missingSeats(): number {
+    let seats = 0;
+    for (let seat = 0; seat < this.players.length; seat++) {
+      const member = this.players[seat];
+      if (member?.isAwaited && member.nextInput <= this.confirmed) seats |= 1 << seat;
+    }
+    return seats;
+  }
+
+  #confirm(): void {
+    const { log } = this;
+    for (let seat = 0; seat < this.players.length; seat++) {
+      const member = this.#vacatedSeats & (1 << seat) ? undefined : this.players[seat];
+      const at = log.slotAt(this.confirmed, seat);
+      const hasInput = member?.isAwaited === true && member.nextInput > this.confirmed;
+      if (hasInput) member.hasJoined = true;
+      else log.words.fill(0, at, at + log.slotWords);
+      log.words[at] = member?.hasJoined ? seatedStatus(member.origin.team, !hasInput) : EMPTY;
+    }
+    this.#vacatedSeats = 0;
+    this.confirmed++;
+    this.changes++;
+  }
+}

@@ -1,0 +1,159 @@
+// The peer that has the coordinator in its own process.
+import { wholeNumber } from "../../game/settings.ts";
+import { checkKeys } from "../../runtime/mistakes.ts";
+import type { Messages } from "../../runtime/schema.ts";
+import { Coordinator } from "../coordinator/coordinator.ts";
+import { type MatchPolicy, POLICY_KEYS, resolvePolicy } from "../coordinator/policy.ts";
+import type { Rules, Simulation } from "../definition.ts";
+import type { Match } from "../match.ts";
+import { Session } from "../session/session.ts";
+import { rulesOf } from "../simulation.ts";
+import { Hub } from "./hub.ts";
+import { checkIdentity, type InviteOptions } from "./invitations.ts";
+import { PUMP_MS } from "./peer-link.ts";
+import { nativePlatform, type PeerPlatform, type PeerSocket } from "./udp.ts";
+
+export interface HostOptions extends MatchPolicy {
+  /** The host's own. */
+  readonly name?: string;
+  readonly team?: number;
+  /** The IP address to listen on. The default is 127.0.0.1. */
+  readonly address?: string;
+  /** The default is any free one. */
+  readonly port?: number;
+  /** Where guests reach that address and port, if that is elsewhere, as behind a router. */
+  readonly publicAddress?: string;
+  readonly publicPort?: number;
+}
+
+export interface HostedMatch<Types extends Messages = Messages, Input = unknown, Data = unknown>
+  extends Match<Types, Input, Data> {
+  /** Text for one guest's `joinPeer`, good for one connection. It holds that connection's keys, so send it privately. */
+  invite(options?: InviteOptions): string;
+}
+
+const OWN_KEYS = ["name", "team", "address", "port", "publicAddress", "publicPort"];
+
+function checkAddress(name: string, address: string): void {
+  const isIpv4 = /^\d+(\.\d+){3}$/.test(address) && address.split(".").every((part) => Number(part) < 256);
+  if (!isIpv4 && !URL.canParse(`http://[${address}]`))
+    throw new TypeError(`${name} must be an IP address, but is ${address}`);
+}
+
+function checkOptions(options: HostOptions): void {
+  checkKeys("hostMatch", options, [...OWN_KEYS, ...POLICY_KEYS]);
+  checkIdentity(options);
+  const { address = "127.0.0.1", publicAddress = address, port = 0, publicPort = 1 } = options;
+  checkAddress("address", address);
+  checkAddress("publicAddress", publicAddress);
+  if (publicAddress === "0.0.0.0" || publicAddress === "::")
+    throw new TypeError(`guests cannot reach ${publicAddress}, so give a publicAddress too`);
+  wholeNumber("port", port, 0, 65_535);
+  wholeNumber("publicPort", publicPort, 1, 65_535);
+}
+
+class Host {
+  readonly session: Session;
+  readonly hub: Hub;
+  readonly #coordinator: Coordinator;
+  readonly #platform: PeerPlatform;
+  readonly #socket: PeerSocket;
+  /** What the coordinator has for the host's own session. It waits, so that neither is entered from inside the other. */
+  #deliveries: (() => void)[] = [];
+  #emptied: PromiseWithResolvers<void> | undefined;
+  #pumpAtMs = Number.POSITIVE_INFINITY;
+  #cancelPump = (): void => {};
+  #isStopped = false;
+
+  constructor(
+    rules: Rules,
+    coordinator: Coordinator,
+    options: HostOptions,
+    platform: PeerPlatform,
+    socket: PeerSocket,
+  ) {
+    this.hub = new Hub(coordinator, platform, socket);
+    this.#coordinator = coordinator;
+    this.#platform = platform;
+    this.#socket = socket;
+    const deliver = (method: "receivePacket" | "receiveControl") => (bytes: Uint8Array) => {
+      const copy = bytes.slice();
+      this.#deliveries.push(() => this.session[method](copy));
+    };
+    const origin = {
+      seat: 0,
+      team: options.team,
+      name: options.name ?? "",
+      sendPacket: deliver("receivePacket"),
+      sendControl: deliver("receiveControl"),
+      disconnect: () => {},
+    };
+    const member = coordinator.add(origin, platform.nowMs());
+    const submit = (method: "receivePacket" | "receiveControl") => (bytes: Uint8Array) => {
+      coordinator[method](member, bytes, platform.nowMs());
+      this.pumpIn(0);
+    };
+    const link = {
+      totals: this.hub.totals,
+      sendPacket: submit("receivePacket"),
+      sendControl: submit("receiveControl"),
+      close: () => this.#close(),
+    };
+    this.session = new Session(rules, link, platform);
+    this.session.askForState();
+  }
+
+  pumpIn(delayMs: number): void {
+    const atMs = this.#platform.nowMs() + delayMs;
+    if (this.#isStopped || atMs >= this.#pumpAtMs) return;
+    this.#cancelPump();
+    this.#pumpAtMs = atMs;
+    this.#cancelPump = this.#platform.after(delayMs, () => this.#pump());
+  }
+
+  #pump(): void {
+    const nowMs = this.#platform.nowMs();
+    this.#pumpAtMs = Number.POSITIVE_INFINITY;
+    this.pumpIn(PUMP_MS);
+    this.#coordinator.poll(nowMs);
+    this.hub.poll(nowMs);
+    if (this.hub.isEmpty) this.#emptied?.resolve();
+    const deliveries = this.#deliveries;
+    if (deliveries.length > 0) this.#deliveries = [];
+    for (const deliver of deliveries) deliver();
+  }
+
+  async #close(): Promise<void> {
+    this.#emptied = Promise.withResolvers();
+    this.hub.close();
+    await this.#emptied.promise;
+    this.#isStopped = true;
+    this.#cancelPump();
+    await this.#socket.close();
+  }
+}
+
+export async function hostOn(platform: PeerPlatform, rules: Rules, options: HostOptions): Promise<HostedMatch> {
+  checkOptions(options);
+  const { address = "127.0.0.1", port = 0, publicAddress = address } = options;
+  const [seed] = new Uint32Array(platform.randomBytes(4).buffer);
+  const coordinator = new Coordinator({ rules, policy: resolvePolicy(rules, options), seed });
+  let host: Host | undefined;
+  const socket = await platform.openSocket({ address, port }, (datagram, fromPort, fromAddress) => {
+    if (host?.hub.receive(datagram, fromPort, fromAddress)) host.pumpIn(0);
+  });
+  host = new Host(rules, coordinator, options, platform, socket);
+  const { session, hub } = host;
+  const endpoint = { address: publicAddress, port: options.publicPort ?? socket.port };
+  await session.joined;
+  return Object.assign(session, { invite: (invited: InviteOptions = {}) => hub.invitations.issue(endpoint, invited) });
+}
+
+/** Starts a match with no server, on Bun or Deno, and plays in its seat 0. It ends for everyone when the host leaves. */
+export async function hostMatch<Types extends Messages, Input, Data>(
+  simulation: Simulation<Types, Input, Data>,
+  options: HostOptions = {},
+): Promise<HostedMatch<Types, Input, Data>> {
+  const match = await hostOn(nativePlatform(), rulesOf(simulation as Simulation, "hostMatch"), options);
+  return match as HostedMatch<Types, Input, Data>;
+}

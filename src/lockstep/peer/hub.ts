@@ -1,0 +1,154 @@
+// The host's door: it shakes hands with invited guests, and joins each one's connection to the coordinator.
+import { createNobleCipher } from "../../platform/noble-cipher.ts";
+import { KEY_BYTES } from "../../protocol/netcode/cipher.ts";
+import { type Endpoint, EndpointMap } from "../../protocol/netcode/endpoints.ts";
+import { isWellFormed, PacketCodec, PacketType, packetType } from "../../protocol/netcode/packets.ts";
+import { ServerHandshake } from "../../protocol/netcode/server-handshake.ts";
+import { CONNECTION_REQUEST_BYTES, type PrivateToken } from "../../protocol/netcode/tokens.ts";
+import { TokenBucket } from "../../protocol/token-bucket.ts";
+import type { DatagramSink } from "../../protocol/wire.ts";
+import type { Coordinator } from "../coordinator/coordinator.ts";
+import type { Member } from "../coordinator/member.ts";
+import { GuestConnection } from "./guest-connection.ts";
+import { Invitations, type InviteOptions } from "./invitations.ts";
+import { PEER_PROTOCOL_ID, type Receiver } from "./peer-link.ts";
+import type { PeerPlatform } from "./udp.ts";
+
+/** Opening a token is the dearest thing that a stranger can ask for. */
+const HANDSHAKES_PER_SECOND = 500;
+const SWEEP_MS = 5000;
+
+/** A member's place, which outlasts its connections. */
+class Guest implements Receiver {
+  readonly playerId: string | undefined;
+  readonly member: Member;
+  connection: GuestConnection | undefined;
+  readonly #coordinator: Coordinator;
+  readonly #platform: PeerPlatform;
+
+  constructor(invited: InviteOptions, coordinator: Coordinator, platform: PeerPlatform) {
+    this.playerId = invited.playerId;
+    this.#coordinator = coordinator;
+    this.#platform = platform;
+    const origin = {
+      seat: invited.spectate ? undefined : coordinator.freeSeat,
+      team: invited.team,
+      name: invited.name ?? "",
+      sendPacket: (bytes: Uint8Array) => this.connection?.link.sendPacket(bytes),
+      sendControl: (bytes: Uint8Array) => this.connection?.link.sendControl(bytes),
+      disconnect: () => this.connection?.closeSoon(platform.nowMs()),
+    };
+    this.member = coordinator.add(origin, platform.nowMs());
+  }
+
+  receivePacket(bytes: Uint8Array): void {
+    this.#coordinator.receivePacket(this.member, bytes, this.#platform.nowMs());
+  }
+
+  receiveControl(bytes: Uint8Array): void {
+    this.#coordinator.receiveControl(this.member, bytes, this.#platform.nowMs());
+  }
+}
+
+export class Hub {
+  readonly invitations: Invitations;
+  readonly totals = { bytesReceived: 0, bytesSent: 0 };
+
+  readonly #coordinator: Coordinator;
+  readonly #platform: PeerPlatform;
+  readonly #sink: DatagramSink;
+  readonly #codec = new PacketCodec(createNobleCipher(), PEER_PROTOCOL_ID);
+  readonly #handshake: ServerHandshake;
+  readonly #handshakeLimit = new TokenBucket(HANDSHAKES_PER_SECOND, HANDSHAKES_PER_SECOND);
+  readonly #guests = new Set<Guest>();
+  readonly #byEndpoint = new EndpointMap<Guest>();
+  #isClosing = false;
+  #sweptAtMs = 0;
+
+  constructor(coordinator: Coordinator, platform: PeerPlatform, socket: DatagramSink) {
+    this.invitations = new Invitations(platform, this.#codec.cipher);
+    this.#coordinator = coordinator;
+    this.#platform = platform;
+    this.#sink = {
+      send: (datagram, port, address) => {
+        this.totals.bytesSent += datagram.length;
+        socket.send(datagram, port, address);
+      },
+    };
+    const { privateKey } = this.invitations;
+    const keys = { protocolId: PEER_PROTOCOL_ID, privateKey, challengeKey: platform.randomBytes(KEY_BYTES) };
+    const host = {
+      isOurs: (token: PrivateToken) => this.invitations.find(token.clientId) !== undefined,
+      admits: (token: PrivateToken) => this.#admits(this.invitations.find(token.clientId)),
+      connect: (token: PrivateToken, endpoint: Endpoint) => this.#connect(token, endpoint),
+    };
+    this.#handshake = new ServerHandshake(this.#codec, keys, host, this.#sink);
+  }
+
+  get isEmpty(): boolean {
+    return this.#guests.size === 0;
+  }
+
+  /** True if it came from a guest's address. */
+  receive(datagram: Uint8Array, port: number, address: string): boolean {
+    const nowMs = this.#platform.nowMs();
+    const guest = this.#byEndpoint.get(address, port);
+    if (guest) {
+      this.totals.bytesReceived += datagram.length;
+      if (isWellFormed(datagram)) guest.connection?.receive(datagram, guest, nowMs);
+    } else if (datagram.length === CONNECTION_REQUEST_BYTES && this.#handshakeLimit.take(nowMs)) {
+      this.#handshake.handleRequest(datagram, port, address, this.#platform.unixSeconds());
+    } else if (isWellFormed(datagram) && packetType(datagram) === PacketType.Response) {
+      this.#handshake.handleResponse(datagram, port, address);
+    }
+    return guest !== undefined;
+  }
+
+  /** A guest whose connection has timed out keeps its seat for as long as the coordinator lets it. */
+  poll(nowMs: number): void {
+    for (const guest of this.#guests) {
+      const { connection } = guest;
+      if (connection && !connection.poll(nowMs)) {
+        this.#hangUp(guest);
+        if (connection.hasLeft || connection.link.isBroken) this.#coordinator.remove(guest.member);
+      }
+      if (!guest.connection && guest.member.isRemoved) this.#guests.delete(guest);
+    }
+    if (nowMs - this.#sweptAtMs < SWEEP_MS) return;
+    this.#sweptAtMs = nowMs;
+    this.#handshake.forgetExpired(this.#platform.unixSeconds());
+    this.invitations.forgetExpired(this.#platform.unixSeconds());
+  }
+
+  close(): void {
+    this.#isClosing = true;
+    for (const { member } of this.#guests)
+      this.#coordinator.expel(member, { reason: "ended", message: "the host has left" });
+  }
+
+  #seated({ playerId }: InviteOptions): Guest | undefined {
+    if (playerId === undefined) return undefined;
+    return [...this.#guests].find((guest) => guest.playerId === playerId && !guest.member.isRemoved);
+  }
+
+  #admits(invited: InviteOptions | undefined): boolean {
+    if (!invited || this.#isClosing) return false;
+    if (invited.spectate || this.#seated(invited)) return true;
+    return this.#coordinator.freeSeat >= 0 && !this.#coordinator.isClosedToPlayers;
+  }
+
+  #connect(token: PrivateToken, endpoint: Endpoint): void {
+    const invited = this.invitations.find(token.clientId) as InviteOptions;
+    const guest = this.#seated(invited) ?? new Guest(invited, this.#coordinator, this.#platform);
+    this.#hangUp(guest);
+    guest.connection = new GuestConnection(token, endpoint, this.#codec, this.#sink, this.#platform.nowMs());
+    this.#guests.add(guest);
+    this.#byEndpoint.set(endpoint.address, endpoint.port, guest);
+  }
+
+  #hangUp(guest: Guest): void {
+    const { endpoint } = guest.connection ?? {};
+    if (endpoint) this.#byEndpoint.delete(endpoint.address, endpoint.port);
+    guest.connection = undefined;
+  }
+}

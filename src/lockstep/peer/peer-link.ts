@@ -1,0 +1,103 @@
+// What two peers put in netcode's payloads: the link's header, with its acks and both kinds of message, and no body.
+import { InboundLink } from "../../protocol/link/inbound-link.ts";
+import { LinkHeader } from "../../protocol/link/link-header.ts";
+import { type AckListener, OutboundLink } from "../../protocol/link/outbound-link.ts";
+import { SendRate } from "../../protocol/link/send-rate.ts";
+import type { PacketCodec } from "../../protocol/netcode/packets.ts";
+import { PROTOCOL_ID } from "../../protocol/wire.ts";
+import type { Channel } from "../control.ts";
+import { MAX_CONTROL_BYTES } from "../limits.ts";
+
+/** Not the server's, so that neither takes the other's packets. */
+export const PEER_PROTOCOL_ID = PROTOCOL_ID ^ 0x20n;
+export const PEER_TIMEOUT_SECONDS = 10;
+/** How long a peer that is leaving waits for its last messages to be acked. */
+export const FLUSH_MS = 1000;
+/** Resends and pacing are looked at this often. */
+export const PUMP_MS = 8;
+
+const START_BYTES_PER_SECOND = 64_000;
+const MAX_BYTES_PER_SECOND = 256_000;
+const MAX_BACKLOG_BYTES = 4 * MAX_CONTROL_BYTES;
+const ACK_DELAY_MS = 20;
+const NO_LISTENER: AckListener = { packetAcked: () => {} };
+
+/** One end of a netcode connection. */
+export interface PayloadSender {
+  readonly sequence: number;
+  /** Seals and sends what was written to the codec since `begin`. */
+  sendPayload(nowMs: number): void;
+}
+
+export interface Receiver {
+  receivePacket(bytes: Uint8Array): void;
+  receiveControl(bytes: Uint8Array): void;
+}
+
+export class PeerLink implements Channel {
+  /** The other end has broken the protocol, or acks too little of what it is sent. */
+  isBroken = false;
+  readonly #codec: PacketCodec;
+  readonly #inbound = new InboundLink(MAX_CONTROL_BYTES);
+  readonly #outbound: OutboundLink;
+  readonly #header = new LinkHeader();
+  #ackDueAtMs = Number.POSITIVE_INFINITY;
+
+  constructor(codec: PacketCodec, nowMs: number) {
+    this.#codec = codec;
+    this.#outbound = new OutboundLink(new SendRate(START_BYTES_PER_SECOND, MAX_BYTES_PER_SECOND), nowMs);
+  }
+
+  get isFlushed(): boolean {
+    return this.#outbound.reliable.backlogBytes === 0;
+  }
+
+  sendPacket(bytes: Uint8Array): void {
+    this.#outbound.enqueueUnreliable(bytes, 0, bytes.length);
+  }
+
+  sendControl(bytes: Uint8Array): void {
+    const { reliable } = this.#outbound;
+    this.isBroken ||= reliable.backlogBytes + bytes.length > MAX_BACKLOG_BYTES;
+    if (!this.isBroken) reliable.enqueue(bytes, 0, bytes.length);
+  }
+
+  /** Takes the payload that the codec has just opened. */
+  receive(sequence: number, receiver: Receiver, nowMs: number): void {
+    const { reader } = this.#codec;
+    const header = this.#header;
+    const inbound = this.#inbound;
+    header.read(reader);
+    this.isBroken ||= !reader.finished;
+    if (this.isBroken) return;
+    inbound.accept(header, reader.bytes, sequence, nowMs, true);
+    if (header.segments.count > 0) this.#ackDueAtMs = Math.min(this.#ackDueAtMs, nowMs + ACK_DELAY_MS);
+    const { count, starts, lengths } = header.unreliable;
+    if (count > 0 && inbound.admitsUnreliable(sequence)) {
+      // A copy, since what the receiver sends in answer is built in the same work area.
+      const payload = reader.bytes.slice(0, reader.end >>> 3);
+      for (let i = 0; i < count; i++) receiver.receivePacket(payload.subarray(starts[i], starts[i] + lengths[i]));
+    }
+    for (let message = inbound.reliable.peek(); message; message = inbound.reliable.peek()) {
+      const bytes = message.bytes.slice(message.position >>> 3, message.end >>> 3);
+      inbound.reliable.consume();
+      receiver.receiveControl(bytes);
+    }
+    this.isBroken ||= inbound.reliable.isBroken;
+  }
+
+  flush(sender: PayloadSender, nowMs: number): void {
+    const outbound = this.#outbound;
+    const { acks } = this.#inbound;
+    outbound.update(acks, nowMs, NO_LISTENER);
+    while (outbound.bulkDueAtMs(nowMs) <= nowMs || nowMs >= this.#ackDueAtMs) {
+      const writer = this.#codec.begin();
+      const isBulk = outbound.bulkDueAtMs(nowMs) <= nowMs;
+      if (isBulk) outbound.writeBulk(writer, acks, nowMs);
+      else outbound.writeRiding(writer, acks, nowMs, 0);
+      outbound.markSent(sender.sequence, writer.align(), nowMs, isBulk);
+      this.#ackDueAtMs = Number.POSITIVE_INFINITY;
+      sender.sendPayload(nowMs);
+    }
+  }
+}

@@ -1,0 +1,113 @@
+// Runs a simulation offline, and on every tick goes back and runs the last few again.
+
+import type { InputOf } from "../client/room.ts";
+import { wholeNumber } from "../game/settings.ts";
+import { checkKeys } from "../runtime/mistakes.ts";
+import type { Messages } from "../runtime/schema.ts";
+import { type Desync, describeDesync } from "./control.ts";
+import type { Rules, Simulation, WorldView } from "./definition.ts";
+import { quantiseInput, seatedStatus, slotWordsOf } from "./frames.ts";
+import { rulesOf } from "./simulation.ts";
+import { firstDifference } from "./state/difference.ts";
+import { Timeline } from "./state/timeline.ts";
+
+export class DesyncError extends Error implements Desync {
+  override readonly name = "DesyncError";
+  readonly tick: number;
+  readonly seat: number | undefined;
+  readonly field: string | undefined;
+
+  constructor({ tick, seat, field, message }: Desync) {
+    super(message);
+    this.tick = tick;
+    this.seat = seat;
+    this.field = field;
+  }
+}
+
+export interface SyncTestOptions {
+  /** The default is 1. */
+  readonly seed?: number;
+  /** How far back each step goes. The default is 8. With 0 nothing is checked, and the simulation just runs. */
+  readonly rewindTicks?: number;
+}
+
+export interface SyncTest<Types extends Messages = Messages, Input = unknown, Data = unknown> {
+  readonly world: WorldView<Input, Data>;
+  /** Of the present state, as peers would compare it. */
+  readonly checksum: number;
+  /** Runs one tick with an input for each seat, where undefined is an empty seat. Throws a DesyncError. */
+  step(inputs: readonly (InputOf<Types> | undefined)[]): void;
+}
+
+/** One timeline runs straight on, as a lockstep peer does. A second keeps going back, and must always agree with it. */
+class TwinRun {
+  readonly #rules: Rules;
+  readonly #rewindTicks: number;
+  readonly #straight: Timeline;
+  readonly #rewinding: Timeline;
+  readonly #frame: Int32Array;
+  readonly #cells: Float64Array;
+
+  constructor(rules: Rules, seed: number, rewindTicks: number) {
+    this.#rules = rules;
+    this.#rewindTicks = rewindTicks;
+    this.#straight = new Timeline(rules, rewindTicks);
+    this.#rewinding = new Timeline(rules, rewindTicks);
+    this.#frame = new Int32Array(rules.maxPlayers * slotWordsOf(rules));
+    this.#cells = new Float64Array(rules.input.cellCount);
+    this.#straight.start(seed);
+    if (rewindTicks > 0) this.#rewinding.start(seed);
+  }
+
+  get world(): WorldView {
+    return this.#straight.world;
+  }
+
+  get checksum(): number {
+    return this.#straight.momentOf(this.#straight.tick - 1).state.checksum >>> 0;
+  }
+
+  step(inputs: readonly unknown[]): void {
+    const straight = this.#straight;
+    const rewinding = this.#rewinding;
+    straight.step(this.#frameOf(inputs));
+    if (this.#rewindTicks === 0) return;
+    rewinding.rewindTo(Math.max(straight.tick - this.#rewindTicks, 0));
+    for (let tick = rewinding.tick; tick < straight.tick; tick++) {
+      const expected = straight.momentOf(tick);
+      rewinding.step(expected.frame);
+      const { state } = rewinding.momentOf(tick);
+      if (state.checksum === expected.state.checksum) continue;
+      const difference = firstDifference(this.#rules, state, expected.state) ?? UNSAVED;
+      throw new DesyncError(describeDesync(tick, undefined, difference));
+    }
+  }
+
+  #frameOf(inputs: readonly unknown[]): Int32Array {
+    const { input, maxPlayers } = this.#rules;
+    if (!Array.isArray(inputs) || inputs.length > maxPlayers)
+      throw new TypeError(`step takes an array with an input for each of up to ${maxPlayers} seats`);
+    const frame = this.#frame.fill(0);
+    for (let seat = 0; seat < inputs.length; seat++) {
+      if (inputs[seat] === undefined) continue;
+      const at = seat * slotWordsOf(this.#rules);
+      frame[at] = seatedStatus(undefined, false);
+      quantiseInput(input, inputs[seat], this.#cells, frame, at + 1);
+    }
+    return frame;
+  }
+}
+
+const UNSAVED = { field: "data", detail: "has another state.checksum, although state.save gave the same bytes" };
+
+/** Finds, with no network, what would make peers disagree: state that is not saved, or a step that is not repeatable. */
+export function startSyncTest<Types extends Messages, Input, Data>(
+  simulation: Simulation<Types, Input, Data>,
+  options: SyncTestOptions = {},
+): SyncTest<Types, Input, Data> {
+  checkKeys("startSyncTest", options, ["seed", "rewindTicks"]);
+  const seed = wholeNumber("seed", options.seed ?? 1, 0, 2 ** 32 - 1);
+  const rewindTicks = wholeNumber("rewindTicks", options.rewindTicks ?? 8, 0, 1000);
+  return new TwinRun(rulesOf(simulation, "startSyncTest"), seed, rewindTicks) as SyncTest<Types, Input, Data>;
+}
