@@ -5,6 +5,9 @@ import type { EventType, Messages } from "../runtime/schema.ts";
 import type { Desync, MatchEnd } from "./control.ts";
 import type { WorldView } from "./definition.ts";
 
+/** What a game gives for one input: any field may be left out. */
+export type Controls<Types extends Messages> = InputOf<Types>;
+
 /** "waiting" is before the start, and "stalled" while inputs are more than a quarter of a second overdue. */
 export type MatchStatus = "waiting" | "playing" | "stalled" | "catching-up" | "closed";
 
@@ -51,7 +54,7 @@ export interface Match<Types extends Messages = Messages, Input = unknown, Data 
    * Call before drawing each frame. It sends an input for each tick that has passed, and runs the ticks that are due.
    * A function is called once for each input, so an order that it gives once is in exactly one.
    */
-  update(controls?: InputOf<Types> | (() => InputOf<Types> | undefined)): void;
+  update(controls?: Controls<Types> | (() => Controls<Types> | undefined)): void;
   /** Hears each effect once, when its tick is confirmed. An effect of a wrong guess is never heard. */
   on<Effect>(type: EventType<Effect>, handler: (effect: Effect, info: { readonly tick: number }) => void): Unsubscribe;
   /** Hears of each tick when it is final, with the checksum of the state that it left. */

@@ -15,8 +15,6 @@ import { checkFunction, rulesOf } from "./simulation.ts";
 
 /** A packet waits for the room's next tick, so the room ticks this often even for a slower simulation. */
 const MIN_TICK_RATE = 60;
-/** The room has no entities. Its snapshots carry only acks, and the tick that reliable messages wait for. */
-const SEND_RATE = 10;
 const OWN_KEYS = ["simulation", "maxSpectators", "maxRooms", "matchmaking", "admit", "onDesync"];
 
 export interface RelayRoomDefinition<Types extends Messages = Messages, Input = unknown, Data = unknown>
@@ -68,6 +66,7 @@ class Relay {
       for (const client of this.members.keys()) if (client.hasLeft) this.unseat(client);
     this.coordinator.poll(room.timeMs);
     if (this.coordinator.isClosedToPlayers && !room.locked) room.locked = true;
+    if (this.coordinator.isOver) room.close();
   }
 }
 
@@ -80,10 +79,12 @@ export function defineRelayRoom<Types extends Messages, Input, Data>(
   const rules = rulesOf(simulation as Simulation, "defineRelayRoom");
   const policy = resolvePolicy(rules, definition);
   checkFunction("onDesync", onDesync, false);
+  const tickRate = rules.tickRate * Math.ceil(MIN_TICK_RATE / rules.tickRate);
   const { schema, $definition } = defineRoom({
     schema: simulation.relaySchema as typeof carrierSchema,
-    tickRate: rules.tickRate * Math.ceil(MIN_TICK_RATE / rules.tickRate),
-    sendRate: SEND_RATE,
+    tickRate,
+    // A room's events leave with its snapshots.
+    sendRate: tickRate,
     maxPlayers: rules.maxPlayers,
     maxRewindMs: 0,
     reconnectMs: policy.dropAfterMs,

@@ -30,6 +30,9 @@ export interface CoordinatorSetup {
 }
 
 export class Coordinator {
+  /** No player has the state any more, so nobody can join again. */
+  isOver = false;
+
   readonly #setup: CoordinatorSetup;
   readonly #sequencer: Sequencer;
   readonly #exchange: Exchange;
@@ -43,9 +46,7 @@ export class Coordinator {
     this.#setup = setup;
     this.#sequencer = new Sequencer(setup.rules, setup.policy);
     this.#exchange = new Exchange(setup.rules, this.#sequencer);
-    this.#transfers = new Transfers(setup.seed, (member) =>
-      this.expel(member, { reason: "state-lost", message: "no player has the match's state any more" }),
-    );
+    this.#transfers = new Transfers(setup.seed, () => this.#giveUp());
   }
 
   get isClosedToPlayers(): boolean {
@@ -113,6 +114,12 @@ export class Coordinator {
     }
     this.#transfers.poll(this.#members, sequencer.confirmed, nowMs);
     for (const member of this.#members) this.#exchange.send(member, nowMs);
+  }
+
+  #giveUp(): void {
+    this.isOver = true;
+    for (const member of this.#members)
+      this.expel(member, { reason: "state-lost", message: "no player has the match's state any more" });
   }
 
   #startIfReady(): void {

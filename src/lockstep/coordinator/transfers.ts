@@ -17,9 +17,9 @@ const isDonor = (member: Member): boolean => member.seat !== undefined && member
 
 export class Transfers {
   readonly #seed: number;
-  readonly #giveUp: (member: Member) => void;
+  readonly #giveUp: () => void;
 
-  constructor(seed: number, giveUp: (member: Member) => void) {
+  constructor(seed: number, giveUp: () => void) {
     this.#seed = seed;
     this.#giveUp = giveUp;
   }
@@ -29,7 +29,7 @@ export class Transfers {
       if (!isWaiting(member, nowMs)) continue;
       if (confirmed > 0 && members.some(isDonor)) this.#ask(members, wantedBy(member), nowMs);
       else if (confirmed <= MAX_STATE_AGE_TICKS) this.#welcome(member, undefined, nowMs);
-      else this.#giveUp(member);
+      else this.#giveUp();
     }
   }
 
