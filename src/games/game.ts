@@ -3,13 +3,17 @@ import { defineGame } from "tickwire";
 import { leaderboard, saveRound, saveTally } from "./arena/records.ts";
 import { arena } from "./arena/room.ts";
 import { cards } from "./cards/room.ts";
+import { duelRoom } from "./duel/room.ts";
+import { skirmishRoom } from "./skirmish/room.ts";
 
 export default defineGame({
-  rooms: { arena, cards },
+  rooms: { arena, cards, skirmish: skirmishRoom, duel: duelRoom },
   services: { calls: { saveRound, saveTally }, requests: [leaderboard] },
   pages: {
     "/": "./arena/page/index.html",
     "/menu": "./menu/page/index.html",
     "/cards": "./cards/page/index.html",
+    "/skirmish": "./skirmish/page/index.html",
+    "/duel": "./duel/page/index.html",
   },
 });
