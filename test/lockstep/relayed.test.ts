@@ -278,7 +278,6 @@ test("a late joiner gets 4,000 units over a bad link", async () => {
   const kit = await testMatch(defineRelayRoom({ simulation: defineSkirmish(4000) }), { link: BAD_LINK });
   const ann = await kit.join();
   await kit.advance(1000);
-  const askedAtMs = kit.nowMs;
   const bob = await kit.join();
   await kit.until(() => ann.world.players.length === 2);
   // The kit fails the test if their checksums differ.

@@ -1,4 +1,4 @@
-import { Fallen, Victory } from "../../../../gen/skirmish/schema.ts";
+import { Fallen, schema, Victory } from "../../../../gen/skirmish/schema.ts";
 import { showNotice } from "../../common/page/dom.ts";
 import { enterMatch } from "../../common/page/match.ts";
 import { skirmish } from "../rules.ts";
@@ -20,6 +20,8 @@ async function play(): Promise<void> {
     if (match.status !== "closed") requestAnimationFrame(frame);
   };
   frame();
+  // For the browser's console, beside `match`.
+  Object.assign(globalThis, { schema });
 }
 
 play().catch((error: Error) => showNotice(`Could not join: ${error.message}`));
