@@ -1,9 +1,8 @@
-// The HTTP port: health, the two WebSockets and the game's routes. And the admin port.
+// The HTTP port: health, the two WebSockets and the game's routes.
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Server, ServerWebSocket } from "bun";
 import { Hono } from "hono";
-import type { Registry } from "prom-client";
 import { Refusal } from "../game/errors.ts";
 import type { LobbyHost } from "../lobby/lobby-host.ts";
 import { LobbySession, turnAway } from "../lobby/lobby-session.ts";
@@ -138,19 +137,5 @@ export function listenHttp(
     });
   } catch (error) {
     throw bindError(error, "TCP", host, httpPort, "--http-port");
-  }
-}
-
-export const ADMIN_HOST = "127.0.0.1";
-
-export function listenAdmin({ adminPort }: Settings, metrics: Registry): HttpServer {
-  const app = new Hono().get(
-    "/metrics",
-    async () => new Response(await metrics.metrics(), { headers: { "content-type": metrics.contentType } }),
-  );
-  try {
-    return Bun.serve({ hostname: ADMIN_HOST, port: adminPort, reusePort: false, fetch: app.fetch });
-  } catch (error) {
-    throw bindError(error, "TCP", ADMIN_HOST, adminPort, "--admin-port");
   }
 }
