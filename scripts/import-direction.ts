@@ -6,7 +6,7 @@ const STAGE = ["runtime", "protocol", "shm", "game", "pipeline"];
 const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   runtime: [],
   shm: [],
-  codegen: ["runtime", "gen"],
+  codegen: ["runtime", "gen", "package"],
   protocol: ["runtime"],
   game: ["runtime"],
   platform: ["protocol"],
@@ -43,7 +43,9 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
     "lockstep",
     "platform",
   ],
-  cli: ["codegen", "server", "storage", "client", "testing"],
+  build: ["server"],
+  init: ["package", "codegen", "server"],
+  cli: ["package", "build", "init", "codegen", "server", "storage", "client", "testing"],
   // The examples are ordinary users: they reach the library only as "tickwire".
   games: ["gen"],
 };

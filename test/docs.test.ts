@@ -29,7 +29,8 @@ test("the examples generate and type-check, and the example test passes", async 
   );
   for (const [i, text] of blocksOf("ts").entries())
     project.write(/^\/\/ (\S+\.ts)\n/.exec(text)?.[1] ?? `example${i}.ts`, text);
-  expect(await project.typeErrors()).toEqual([]);
+  // Against types/, as a user has them.
+  expect(await project.typeErrors({ customConditions: [] })).toEqual([]);
 
   project.write("vitest.config.ts", "export default {};");
   const { stdout, stderr, exitCode } = await finished(spawn(["--bun", "vitest", "run", "--root", project.dir]));

@@ -6,11 +6,12 @@ import { ReceiveStage, SWEEP_MS } from "../src/pipeline/receive/receive-stage.ts
 import { RoutingSink } from "../src/pipeline/routing-sink.ts";
 import type { Secrets } from "../src/pipeline/seat-claim.ts";
 import { BatchSender } from "../src/platform/batch-sender.ts";
-import { bindUdp, tuneUdp, type UdpSocket } from "../src/platform/bun-udp.ts";
 import { createSodiumCipher } from "../src/platform/sodium-cipher.ts";
+import { bindUdp, tuneUdp } from "../src/platform/udp.ts";
+import type { UdpSocket } from "../src/platform/udp-socket.ts";
 import type { Endpoint } from "../src/protocol/netcode/endpoints.ts";
 import type { Schema } from "../src/runtime/schema.ts";
-import { Doorbell } from "../src/shm/doorbell.ts";
+import { DOORBELL_BYTES, Doorbell } from "../src/shm/doorbell.ts";
 import { sharedClock } from "./clock.ts";
 import { controlPort, crash, type WorkerSetup } from "./start-up.ts";
 
@@ -49,9 +50,10 @@ export class ReceiveWorker {
     let isBusy = false;
     let isNapDue = false;
     let sweptDatagrams = 0;
+    const pillow = new Doorbell(new SharedArrayBuffer(DOORBELL_BYTES));
     const nap = (): void => {
       isNapDue = false;
-      Bun.sleepSync(NAP_MS);
+      pillow.wait(pillow.ticket, NAP_MS);
     };
     const socket = await bindUdp(endpoint, (datagram, port, address) => {
       if (isBusy && !isNapDue) {

@@ -11,4 +11,6 @@ const worker = {
 };
 export type StorageWorker = typeof worker;
 
-controlPort().then((port) => expose(worker, port));
+export async function runStorage(): Promise<void> {
+  expose(worker, await controlPort());
+}

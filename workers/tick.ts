@@ -1,4 +1,5 @@
 // The tick worker: it sleeps until a room is due, and serves the main thread's calls in between.
+import { inspect } from "node:util";
 import { expose, proxy, type Remote } from "comlink";
 import type { Game } from "../src/game/definition.ts";
 import type { Clock } from "../src/pipeline/config.ts";
@@ -30,7 +31,7 @@ export class TickWorker {
       callService: (name, args) => main.callService(name, args),
       warn: (message) => void main.warn(message),
       reportError: (where, error) =>
-        void main.reportError(where, error instanceof Error ? error.stack : Bun.inspect(error)),
+        void main.reportError(where, error instanceof Error ? error.stack : inspect(error)),
       record: isRecording ? (...args) => void main.record(...args) : undefined,
       randomWord: () => crypto.getRandomValues(new Int32Array(1))[0],
     };

@@ -1,11 +1,10 @@
-import { existsSync, watch } from "node:fs";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { Command } from "commander";
 import { GenerationError, regenerate } from "../codegen/run-buf.ts";
 import { StartError } from "../server/errors.ts";
+import { Saves } from "./saves.ts";
 import { onStopSignal } from "./signals.ts";
-
-/** An editor saves a file in several steps. */
-const SETTLE_MS = 100;
 
 interface Flags {
   readonly watch?: boolean;
@@ -39,12 +38,8 @@ async function run(flags: Flags): Promise<void> {
     process.exitCode = (await generate(flags)) ? 0 : 1;
     return;
   }
-  let changed = Promise.withResolvers<boolean>();
-  const stopped = new Promise<boolean>((resolve) => onStopSignal(() => resolve(false)));
-  watch("schema", { recursive: true }, () => changed.resolve(true));
-  do {
-    await Bun.sleep(SETTLE_MS);
-    changed = Promise.withResolvers();
-    await generate(flags);
-  } while (await Promise.race([stopped, changed.promise]));
+  const saves = new Saves(resolve("schema"), () => true);
+  const stopped = new Promise<undefined>((stop) => onStopSignal(() => stop(undefined)));
+  do await generate(flags);
+  while (await Promise.race([stopped, saves.next()]));
 }

@@ -1,47 +1,42 @@
-import { Command } from "commander";
-import { StartError } from "../server/errors.ts";
-import { logError, logInfo, logWarning } from "../server/log.ts";
-import { serve } from "../server/server.ts";
-import { gatherSettings, strayVariables } from "../server/setting-sources.ts";
-import { defaultOf, kebabCase, SETTING_NAMES, SETTINGS } from "../server/settings.ts";
-import { onStopSignal } from "./signals.ts";
+import { Command, Option } from "commander";
+import { whyStale } from "../codegen/sources.ts";
+import { loadProgram } from "../server/from-source.ts";
+import { withReloader } from "../server/reloader.ts";
+import { addServerFlags, runServer, type ServerFlags } from "./run-server.ts";
 
-type Flags = Record<string, string | undefined> & { readonly game: string };
+type Flags = ServerFlags & { readonly game: string };
 
-export function serveCommand(): Command {
-  const command = new Command("serve")
-    .description("serve a game")
-    .option("--game <path>", "the module that exports the game", "game.ts")
-    .option("--config <path>", "a TOML file with any of the settings below")
-    .option("--json", "print the server's addresses as JSON");
-  for (const name of SETTING_NAMES) {
-    const fallback = defaultOf(name);
-    command.option(
-      `--${kebabCase(name)} <value>`,
-      `${SETTINGS[name].description}${fallback === "" ? "" : ` (default: ${fallback})`}`,
-    );
-  }
-  return command.action(run);
-}
+export const serveCommand = (): Command =>
+  addServerFlags(
+    new Command("serve")
+      .description("serve a game")
+      .option("--game <path>", "the module that exports the game", "game.ts")
+      .option("--watch", "regenerate, restart and reload the pages whenever a file is saved")
+      .addOption(new Option("--watched").hideHelp()),
+  ).action(run);
 
 async function run(flags: Flags): Promise<void> {
-  const server = await serve({ ...gatherSettings(flags, process.env), game: flags.game });
-  for (const warning of strayVariables(process.env)) logWarning(warning);
-  process.on("unhandledRejection", (error) => logError("a promise in a service", error));
-  onStopSignal((count) => {
-    if (count > 2) process.exit(1);
-    logInfo(
-      count === 1 ? "stopping once the matches have ended. Press Ctrl-C again to end them now" : "ending the matches",
-    );
-    server.stop(count === 1 ? {} : { drainSeconds: 0 }).catch(() => {});
-  });
-  const { url, adminUrl, udpPort, webrtcPort, sendPath } = server;
-  if (flags.json) console.log(JSON.stringify({ url, adminUrl, udpPort, webrtcPort, sendPath }));
-  else
-    console.log(
-      `Tickwire is serving at ${server.publicUrl}\nUDP ports ${udpPort} and ${webrtcPort}; metrics at ${adminUrl}/metrics`,
-    );
-  await server.stopped.catch((error: Error) => {
-    throw new StartError(error.message);
-  });
+  if (flags.watched) return runWatched(flags);
+  if (flags.watch) return (await import("./watch-server.ts")).watchServer(flags);
+  const staleness = whyStale(process.cwd());
+  if (staleness) console.error(`warning: ${staleness}`);
+  return runServer(() => loadProgram(flags.game), flags);
+}
+
+/** As the child of `--watch`, which it tells its ports, and does not outlive. */
+async function runWatched(flags: Flags): Promise<void> {
+  const orphaned = new Promise((resolve) => process.on("disconnect", resolve));
+  const program = await loadProgram(flags.game);
+  // Built now, so that a mistake in a page is shown at the save.
+  const site = withReloader(await program.loadSite());
+  return runServer(
+    async () => ({ ...program, loadSite: async () => site }),
+    flags,
+    ({ url, adminUrl, udpPort, webrtcPort, stop }) => {
+      const [httpPort, adminPort] = [url, adminUrl].map((text) => text.slice(text.lastIndexOf(":") + 1));
+      const ports = { port: udpPort, "webrtc-port": webrtcPort, "http-port": httpPort, "admin-port": adminPort };
+      orphaned.then(() => stop()).catch(() => {});
+      if (process.connected) process.send?.(Object.entries(ports).map(([flag, port]) => `--${flag}=${port}`));
+    },
+  );
 }

@@ -1,6 +1,7 @@
 // Ways of saving a schema that buf misreads, or refuses without naming the cause.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { schemaPaths } from "./sources.ts";
 
 function faultOf(text: string): string | undefined {
   if (/^(\xff\xfe|\xfe\xff|.\0|\0.)/s.test(text)) return "the file is UTF-16. Save it as UTF-8.";
@@ -12,9 +13,9 @@ function faultOf(text: string): string | undefined {
 /** One report for each file under schema/ that must be saved again. */
 export async function textFaults(projectDir: string): Promise<string[]> {
   const faults: string[] = [];
-  for await (const path of new Bun.Glob("schema/**/*.proto").scan(projectDir)) {
+  for (const path of schemaPaths(projectDir)) {
     const fault = faultOf(await readFile(join(projectDir, path), "latin1"));
     if (fault) faults.push(`${path}:1:1: ${fault}`);
   }
-  return faults.sort();
+  return faults;
 }

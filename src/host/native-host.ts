@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { DatagramRingReader } from "../pipeline/datagram-ring.ts";
 import { RoutingSink } from "../pipeline/routing-sink.ts";
 import { BatchSender } from "../platform/batch-sender.ts";
-import { bindUdp, type DatagramHandler, tuneUdp } from "../platform/bun-udp.ts";
-import { httpUrl, reachableAddress } from "../server/addresses.ts";
+import { bindUdp, tuneUdp } from "../platform/udp.ts";
+import type { DatagramHandler } from "../platform/udp-socket.ts";
+import { httpUrl, reachableAddress, withAddresses } from "../server/addresses.ts";
 import { bindError } from "../server/errors.ts";
 import { Gateway } from "../server/gateway/gateway.ts";
 import { WebRtcPort } from "../server/gateway/webrtc.ts";
@@ -19,7 +20,7 @@ import type { HostPlatform, ListenOptions, Network, SavedData } from "./host-pla
 const HEALTHY = { whyUnhealthy: (): undefined => undefined, whyUnready: (): undefined => undefined };
 
 async function listen(options: ListenOptions): Promise<Network> {
-  const settings = withDefaults(options);
+  const settings = await withAddresses(withDefaults(options));
   const { host, port } = settings;
   let receive: DatagramHandler | undefined;
   const socket = await bindUdp({ address: host, port }, (...args) => receive?.(...args)).catch((error) => {
@@ -38,7 +39,7 @@ async function listen(options: ListenOptions): Promise<Network> {
         () => doorbell.ring(),
       );
       const http = listenHttp(settings, lobby, gateway, HEALTHY, async () => new Map());
-      closers.push(() => void http.stop(true));
+      closers.push(() => http.stop());
       const send: DatagramHandler = (...args) => {
         stage.handleDatagram(...args);
         poke();
@@ -54,7 +55,7 @@ async function listen(options: ListenOptions): Promise<Network> {
       };
       void forward();
       return {
-        url: httpUrl(reachableAddress(host), http.port as number),
+        url: httpUrl(reachableAddress(host), http.port),
         sink: new RoutingSink(new BatchSender(socket), memory.gateway.fromReceive, memory.gateway.doorbell),
       };
     },

@@ -1,54 +1,91 @@
-// What Bun's UDP socket has no option for, set through libc. The numbers are Linux's; elsewhere nothing is done.
-import { dlopen } from "bun:ffi";
+// What the runtimes' UDP sockets have no option for, set through libc. The numbers are Linux's; elsewhere nothing is done.
+import { deno } from "./deno.ts";
 
 const SOL_SOCKET = 1;
 const SO_SNDBUF = 7;
 const SO_RCVBUF = 8;
+const SO_PROTOCOL = 38;
 const IPPROTO_IP = 0;
+const IPPROTO_UDP = 17;
 const IP_RECVERR = 11;
 const IPPROTO_IPV6 = 41;
 const IPV6_RECVERR = 25;
+const SOCKET_NAME_BYTES = 128;
+const SEARCHED_DESCRIPTORS = 1024;
 
 export const SOCKET_BUFFER_BYTES = 4 * 2 ** 20;
+export const DEFAULT_BUFFERS = "the UDP buffers keep this system's default size, so a burst of packets may be lost";
 
 interface Libc {
   dup(fd: number): number;
   setsockopt(fd: number, level: number, name: number, value: Int32Array, length: number): number;
   getsockopt(fd: number, level: number, name: number, value: Int32Array, length: Int32Array): number;
+  getsockname(fd: number, name: Uint8Array, length: Int32Array): number;
 }
 
-function openLibc(): Libc | undefined {
-  if (process.platform !== "linux") return undefined;
-  for (const name of ["libc.so.6", "libc.so"]) {
+/** Each gives an int. */
+const PARAMETERS: Record<keyof Libc, ("i32" | "u32" | "buffer")[]> = {
+  dup: ["i32"],
+  setsockopt: ["i32", "i32", "i32", "buffer", "u32"],
+  getsockopt: ["i32", "i32", "i32", "buffer", "buffer"],
+  getsockname: ["i32", "buffer", "buffer"],
+};
+
+function openLibrary(name: string): unknown {
+  const symbols = Object.fromEntries(
+    Object.entries(PARAMETERS).map(([symbol, args]) => [
+      symbol,
+      { args, returns: "i32" as const, parameters: args, result: "i32" },
+    ]),
+  );
+  // Not an import, which Deno could not follow.
+  if (!deno) return (process.getBuiltinModule("bun:ffi") as typeof import("bun:ffi")).dlopen(name, symbols).symbols;
+  // Asked first, so that Deno does not stop to prompt.
+  return deno.permissions.querySync({ name: "ffi" }).state === "granted" ? deno.dlopen(name, symbols).symbols : null;
+}
+
+let opened: Libc | null | undefined;
+
+/** Opened at first use, since a client needs none of it. */
+function openLibc(): Libc | null {
+  for (const name of process.platform === "linux" ? ["libc.so.6", "libc.so"] : []) {
     try {
-      return dlopen(name, {
-        dup: { args: ["i32"], returns: "i32" },
-        setsockopt: { args: ["i32", "i32", "i32", "ptr", "u32"], returns: "i32" },
-        getsockopt: { args: ["i32", "i32", "i32", "ptr", "ptr"], returns: "i32" },
-      }).symbols;
+      opened ??= openLibrary(name) as Libc | null;
     } catch {
       // musl has the second name.
     }
   }
+  return opened ?? null;
+}
+
+/** Deno does not say which descriptor a socket has, so it is found by its type and port. */
+export function findUdpDescriptor(port: number): number | undefined {
+  const libc = openLibc();
+  const type = Int32Array.of(0);
+  const name = new Uint8Array(SOCKET_NAME_BYTES);
+  for (let fd = 0; libc && fd < SEARCHED_DESCRIPTORS; fd++) {
+    if (libc.getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, type, Int32Array.of(4)) !== 0 || type[0] !== IPPROTO_UDP) continue;
+    if (libc.getsockname(fd, name, Int32Array.of(name.length)) === 0 && name[2] * 256 + name[3] === port) return fd;
+  }
   return undefined;
 }
 
-const libc = openLibc();
-
 export function duplicateDescriptor(fd: number): number | undefined {
-  const copy = libc?.dup(fd) ?? -1;
+  const copy = openLibc()?.dup(fd) ?? -1;
   return copy < 0 ? undefined : copy;
 }
 
 /** Otherwise a send to a player who has gone makes the next send fail, whoever that one is for. */
 export function ignoreIcmpErrors(fd: number): void {
+  const libc = openLibc();
   libc?.setsockopt(fd, IPPROTO_IP, IP_RECVERR, Int32Array.of(0), 4);
   libc?.setsockopt(fd, IPPROTO_IPV6, IPV6_RECVERR, Int32Array.of(0), 4);
 }
 
 /** Gives a warning for each buffer that the system keeps smaller. */
 export function sizeBuffers(fd: number, wantedBytes: number): string[] {
-  if (!libc) return ["the UDP buffers keep this system's default size, so a burst of packets may be lost"];
+  const libc = openLibc();
+  if (!libc) return [DEFAULT_BUFFERS];
   return Object.entries({ rmem_max: SO_RCVBUF, wmem_max: SO_SNDBUF }).flatMap(([cap, option]) => {
     const value = Int32Array.of(wantedBytes);
     libc.setsockopt(fd, SOL_SOCKET, option, value, 4);

@@ -45,11 +45,9 @@ export abstract class Entity extends Backed {
   declare readonly $type: EntityType;
   /** False once the entity is despawned or, on a client, out of view. Its fields keep their last values. */
   declare $alive: boolean;
-  /** @internal */
   declare readonly $host: EntityHost;
-  /** @internal The entity's values start at `$at`. The cell before them is its "changed" flag. */
+  /** The entity's values start at `$at`. The cell before them is its "changed" flag. */
   declare $cells: Float64Array;
-  /** @internal */
   declare $at: number;
 
   constructor(type: EntityType, host: EntityHost, id: number, cells: Float64Array, at: number) {
@@ -67,13 +65,13 @@ export abstract class Entity extends Backed {
     return this.$type === type;
   }
 
-  /** @internal Marks the entity as changed and gives its cells. */
+  /** Marks the entity as changed and gives its cells. */
   $edit(): Float64Array {
     this.$cells[this.$at - 1] = 1;
     return this.$cells;
   }
 
-  /** @internal Copies `count` cells from the staging row to `offset`. */
+  /** Copies `count` cells from the staging row to `offset`. */
   $commit(offset: number, count: number): void {
     const cells = this.$edit();
     for (let i = 0; i < count; i++) cells[this.$at + offset + i] = staging[i];
@@ -82,9 +80,7 @@ export abstract class Entity extends Backed {
 
 /** A nested message or a list inside an entity. It names a place, and shows whatever is there now. */
 export abstract class View extends Backed {
-  /** @internal */
   declare readonly $root: Entity;
-  /** @internal */
   declare readonly $offset: number;
 
   constructor(root: Entity, offset: number) {
@@ -93,7 +89,6 @@ export abstract class View extends Backed {
     this.$offset = offset;
   }
 
-  /** @internal */
   get $at(): number {
     return this.$root.$at + this.$offset;
   }

@@ -5,8 +5,33 @@ export { copyBlob, loadBytes, loadString, readBlob, requireUtf8, storeBytes, sto
 export { differs, riceOrder } from "./differences.ts";
 export { Entity, type EntityHost, loadReference, stagingCells, storeReference, View } from "./entity.ts";
 export { elementsOf, List, type ListLayout, loadList, tooMany } from "./list.ts";
-export * from "./numbers.ts";
-export * from "./quaternion.ts";
+export {
+  doubleToWords,
+  enumIndex,
+  floatToWord,
+  loadBig,
+  MAX_DOUBLE,
+  MAX_FLOAT,
+  readBig,
+  readDouble,
+  readFloat,
+  round,
+  saturate,
+  storeBig,
+  toFloat,
+  unitScale,
+  wordsToDouble,
+  wordToFloat,
+  wrapAngle,
+} from "./numbers.ts";
+export {
+  dequantiseQuaternion,
+  loadQuaternion,
+  type Quaternion,
+  QuaternionView,
+  quantiseQuaternion,
+  storeQuaternion,
+} from "./quaternion.ts";
 export type { Codec, EntityType, EventType, InputType, JoinOptionsType, RequestType } from "./schema.ts";
 export { Schema } from "./schema.ts";
 

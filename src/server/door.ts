@@ -11,12 +11,17 @@ const unmapped = (address: string): string => address.replace(/^::ffff:(?=\d+\.)
 /** `URL.origin` is "null" for an app's own scheme, such as capacitor://localhost. */
 const originOf = (url: URL): string => `${url.protocol}//${url.host}`;
 
+type DoorSettings = Pick<
+  Settings,
+  "allowedOrigins" | "connectionsPerAddress" | "trustedProxies" | "clientAddressHeader"
+>;
+
 export class Door {
-  readonly #settings: Pick<Settings, "allowedOrigins" | "connectionsPerAddress" | "trustedProxies">;
+  readonly #settings: DoorSettings;
   readonly #proxies = new BlockList();
   readonly #open = new Tally();
 
-  constructor(settings: Pick<Settings, "allowedOrigins" | "connectionsPerAddress" | "trustedProxies">) {
+  constructor(settings: DoorSettings) {
     this.#settings = settings;
     for (const proxy of settings.trustedProxies) {
       const [address, prefix = isIP(address) === 6 ? 128 : 32] = proxy.split("/");
@@ -26,7 +31,9 @@ export class Door {
 
   /** Each trusted proxy vouches for the entry before it, and nothing further left is believed. */
   addressOf(peer: string, headers: Headers): string {
-    const hops = (headers.get("x-forwarded-for") ?? "").split(",").map((hop) => unmapped(hop.trim()));
+    const hops = (headers.get(this.#settings.clientAddressHeader ?? "x-forwarded-for") ?? "")
+      .split(",")
+      .map((hop) => unmapped(hop.trim()));
     let address = unmapped(peer);
     while (isIP(address) && this.#proxies.check(address, familyOf(address)) && isIP(hops.at(-1) ?? ""))
       address = hops.pop() as string;

@@ -10,12 +10,12 @@ export function bindError(
   port: number,
   flag: string,
 ): StartError {
-  const text = `${(error as { code?: string }).code} ${(error as Error).message}`;
-  const cause = /EADDRNOTAVAIL/.test(text)
+  const text = `${(error as { code?: string }).code} ${(error as Error).name} ${(error as Error).message}`;
+  const cause = /EADDRNOTAVAIL|AddrNotAvailable/.test(text)
     ? "this machine has no such address. Choose another --host"
-    : /EACCES/.test(text)
+    : /EACCES|PermissionDenied/.test(text)
       ? `permission was denied. Choose another ${flag}`
-      : /EADDRINUSE/.test(text)
+      : /EADDRINUSE|AddrInUse/.test(text)
         ? `it is in use. Stop what has it, or choose another ${flag}`
         : (error as Error).message;
   return new StartError(`cannot listen on ${protocol} port ${port} of ${host}: ${cause}`);

@@ -1,12 +1,12 @@
 // The HTTP port: health, the two WebSockets and the game's routes.
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
-import type { Server, ServerWebSocket } from "bun";
 import { Hono } from "hono";
 import { Refusal } from "../game/errors.ts";
 import type { LobbyHost } from "../lobby/lobby-host.ts";
 import { LobbySession, turnAway } from "../lobby/lobby-session.ts";
 import type { Origin } from "../lobby/sign-in.ts";
+import { type Conversation, type HttpListener, listen, type Socket } from "../platform/http-listener.ts";
 import { LOBBY_PATH, RELAY_PATH, RELAY_REFUSED } from "../protocol/wire.ts";
 import { Door } from "./door.ts";
 import { bindError, StartError } from "./errors.ts";
@@ -20,20 +20,6 @@ export interface Health {
   whyUnhealthy(): string | undefined;
   whyUnready(): string | undefined;
 }
-
-interface Conversation {
-  receive(message: string | Uint8Array): void;
-  closed(): void;
-}
-
-interface Visit {
-  begin(socket: Socket): Conversation | undefined;
-  conversation?: Conversation | undefined;
-}
-
-type Socket = ServerWebSocket<Visit>;
-
-export type HttpServer = Pick<Server<unknown>, "port" | "stop">;
 
 function createApp(lobby: LobbyHost, health: Health, loadSite: () => Promise<Site>): Hono {
   const { game, context, report } = lobby;
@@ -79,7 +65,7 @@ export function listenHttp(
   gateway: Gateway,
   health: Health,
   loadSite: () => Promise<Site>,
-): HttpServer {
+): HttpListener {
   const { httpHost: host = settings.host, httpPort, allowedOrigins, publicUrl } = settings;
   const app = createApp(lobby, health, loadSite);
   const tls = tlsOf(settings);
@@ -109,30 +95,19 @@ export function listenHttp(
     };
   };
   try {
-    return Bun.serve<Visit>({
-      hostname: host,
+    return listen({
+      host,
       port: httpPort,
-      reusePort: false,
       tls,
-      fetch(request, server) {
+      // Above the lobby's own limit, so that it can say why. Past this the socket just closes.
+      maxMessageBytes: 4 * Math.max(settings.lobbyMessageBytes, 16_384),
+      fetch: (request) => app.fetch(request),
+      socketAt(request, peerAddress) {
         const url = new URL(request.url);
-        if (url.pathname !== LOBBY_PATH && url.pathname !== RELAY_PATH) return app.fetch(request);
+        if (url.pathname !== LOBBY_PATH && url.pathname !== RELAY_PATH) return undefined;
         const headers = new Headers(request.headers);
-        const origin = { headers, address: door.addressOf(server.requestIP(request)?.address ?? "", headers) };
-        const data = { begin: (socket: Socket) => converse(socket, url, origin) };
-        return server.upgrade(request, { data }) ? undefined : new Response("this is a WebSocket\n", { status: 426 });
-      },
-      websocket: {
-        // Above the lobby's own limit, so that it can say why. Past this the socket just closes.
-        maxPayloadLength: 4 * Math.max(settings.lobbyMessageBytes, 16_384),
-        idleTimeout: 0,
-        backpressureLimit: 2 ** 20,
-        closeOnBackpressureLimit: true,
-        open(socket) {
-          socket.data.conversation = socket.data.begin(socket);
-        },
-        message: (socket, message) => socket.data.conversation?.receive(message),
-        close: (socket) => socket.data.conversation?.closed(),
+        const origin = { headers, address: door.addressOf(peerAddress, headers) };
+        return (socket) => converse(socket, url, origin);
       },
     });
   } catch (error) {

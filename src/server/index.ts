@@ -1,2 +1,3 @@
 // `tickwire/server`: starts a server from a program, as `tickwire serve` does from the command line.
-export { type ServeOptions, type Server, serve } from "./server.ts";
+export { type ServeOptions, serve } from "./from-source.ts";
+export type { Server } from "./server.ts";

@@ -1,40 +1,32 @@
 // A running server: its start, and its end.
 import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { sharedClock } from "../../workers/clock.ts";
-import type { Game } from "../game/definition.ts";
 import { jwtVerifier } from "../lobby/jwt.ts";
 import { LobbyHost } from "../lobby/lobby-host.ts";
 import { runServiceCall } from "../lobby/services.ts";
 import { DEFAULT_LIMITS, type Limits, type PipelineConfig, roomSpecsOf } from "../pipeline/config.ts";
 import { ReceiveCounter } from "../pipeline/counters.ts";
 import { createSecrets } from "../pipeline/seat-claim.ts";
+import type { HttpListener } from "../platform/http-listener.ts";
 import { createNobleCipher } from "../platform/noble-cipher.ts";
 import { webStandard } from "../platform/web-standard.ts";
 import { readCounters } from "../shm/counters.ts";
-import { httpUrl, reachableAddress } from "./addresses.ts";
+import { httpUrl, reachableAddress, withAddresses } from "./addresses.ts";
 import { ADMIN_HOST, listenAdmin } from "./admin/admin-port.ts";
-import { writeEntryFiles } from "./entry-files.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import { WebRtcPort } from "./gateway/webrtc.ts";
-import { type HttpServer, listenHttp } from "./http.ts";
-import { loadGame } from "./load-game.ts";
+import { listenHttp } from "./http.ts";
 import { logError, logWarning, startLogging } from "./log.ts";
 import { createMetrics } from "./metrics.ts";
+import type { Program } from "./program.ts";
 import { Recordings } from "./recordings.ts";
 import { loadSecret } from "./secret.ts";
 import { type Settings, withDefaults } from "./settings.ts";
 import { Shutdown } from "./shutdown.ts";
-import { buildSite, checkPages, type Site } from "./site.ts";
 import { StoreHost } from "./store-host.ts";
 import { allocateShared, Threads, within } from "./threads.ts";
 
 const SAVE_PATIENCE_MS = 2000;
-
-export interface ServeOptions extends Partial<Settings> {
-  /** The module whose default export is the game. It is a path because the tick worker loads it too. */
-  readonly game: string | URL;
-}
 
 export interface Server {
   /** For `connect`, from this machine. */
@@ -58,22 +50,18 @@ const limitsOf = (settings: Settings): Limits =>
 
 const randomBytes = (length: number): Uint8Array => crypto.getRandomValues(new Uint8Array(length));
 
-export async function serve({ game: location, ...given }: ServeOptions): Promise<Server> {
-  const settings = withDefaults(given);
+export async function startServer(load: () => Promise<Program>, given: Partial<Settings>): Promise<Server> {
+  const settings = await withAddresses(withDefaults(given));
   startLogging(settings.logLevel);
-  const gamePath = location instanceof URL ? fileURLToPath(location) : resolve(location);
-  const game = await loadGame(gamePath);
-  checkPages(gamePath, game);
-  const config = { ...limitsOf(settings), rooms: roomSpecsOf(game), firstCounter: 0 };
-  return new ServerProcess(settings, new Threads(writeEntryFiles(gamePath, game), config)).start(game, config, () =>
-    buildSite(gamePath, game),
-  );
+  const program = await load();
+  const config = { ...limitsOf(settings), rooms: roomSpecsOf(program.game), firstCounter: 0 };
+  return new ServerProcess(settings, new Threads(program.workers, config)).start(program, config);
 }
 
 class ServerProcess {
   readonly #settings: Settings;
   readonly #threads: Threads;
-  readonly #listeners: HttpServer[] = [];
+  readonly #listeners: HttpListener[] = [];
   readonly #store: StoreHost;
   #gateway: Gateway | undefined;
   #recordings: Recordings | undefined;
@@ -84,16 +72,16 @@ class ServerProcess {
     this.#store = new StoreHost(resolve(settings.dataDir), () => threads.spawnStorage());
   }
 
-  async start(game: Game, config: PipelineConfig, loadSite: () => Promise<Site>): Promise<Server> {
+  async start(program: Program, config: PipelineConfig): Promise<Server> {
     try {
-      return await this.#threads.supervisor.guard(this.#start(game, config, loadSite));
+      return await this.#threads.supervisor.guard(this.#start(program, config));
     } catch (error) {
       await this.#release();
       throw error;
     }
   }
 
-  async #start(game: Game, config: PipelineConfig, loadSite: () => Promise<Site>): Promise<Server> {
+  async #start({ game, loadSite }: Program, config: PipelineConfig): Promise<Server> {
     const settings = this.#settings;
     const threads = this.#threads;
     const { supervisor } = threads;
@@ -145,7 +133,7 @@ class ServerProcess {
     const [http, admin] = this.#listeners;
     const url = httpUrl(
       reachableAddress(settings.httpHost ?? settings.host),
-      http.port as number,
+      http.port,
       settings.tlsCert ? "https" : "http",
     );
     const connections = (): number => readCounters(ReceiveCounter, threads.memory.receive.counters).connections;
@@ -156,7 +144,7 @@ class ServerProcess {
     return {
       url,
       publicUrl: settings.publicUrl ?? url,
-      adminUrl: httpUrl(ADMIN_HOST, admin.port as number),
+      adminUrl: httpUrl(ADMIN_HOST, admin.port),
       udpPort: port,
       webrtcPort: webrtc.port,
       sendPath: isDirect ? "direct" : "portable",
@@ -179,6 +167,6 @@ class ServerProcess {
     );
     await this.#threads.stop();
     this.#gateway?.stop();
-    for (const listener of this.#listeners) void listener.stop(true);
+    for (const listener of this.#listeners) listener.stop();
   }
 }

@@ -23,8 +23,8 @@ const oneOf = <const Values extends readonly [string, ...string[]]>(
 
 const port = whole(0, 65_535);
 const ipAddress = text(
-  "an IP address, such as 127.0.0.1 or 0.0.0.0",
-  (value) => value === "localhost" || isIP(value) !== 0,
+  "an IP address, such as 127.0.0.1 or 0.0.0.0, or a host name",
+  (value) => isIP(value) !== 0 || /^([a-z\d][a-z\d-]*\.)*[a-z][a-z\d-]*$/i.test(value),
 ).overwrite((value) => (value === "localhost" ? "127.0.0.1" : value));
 
 const path = text("a path", (value) => value !== "");
@@ -50,7 +50,7 @@ const limit = (name: keyof typeof LIMITS, min: number, max: number, meaning: str
   whole(min, max).default(LIMITS[name]).describe(meaning);
 
 export const SETTINGS = {
-  host: ipAddress.default("127.0.0.1").describe("the IP address to listen on"),
+  host: ipAddress.default("127.0.0.1").describe("the address to listen on; a name is looked up at the start"),
   httpHost: ipAddress.optional().describe("another address for HTTP alone"),
   port: port.default(7777).describe("the UDP port; for every port, 0 takes a free one"),
   webrtcPort: port
@@ -58,7 +58,7 @@ export const SETTINGS = {
     .describe("the UDP port for browsers; by default the one after port, or any if that is taken"),
   httpPort: port.default(8080).describe("the port of the lobby, the game's routes, /healthz and /readyz"),
   adminPort: port.default(9090).describe("the port of /metrics, on loopback only"),
-  publicAddress: ipAddress.optional().describe("the IP address to which clients send UDP, if it is not the lobby's"),
+  publicAddress: ipAddress.optional().describe("the address to which clients send UDP, if it is not the lobby's"),
   publicPort: whole(1, 65_535).optional().describe("the UDP port that clients use, if one is forwarded to port"),
   publicUrl: url
     .optional()
@@ -66,6 +66,9 @@ export const SETTINGS = {
   tlsCert: path.optional().describe("a PEM certificate chain, to serve HTTPS"),
   tlsKey: path.optional().describe("its PEM private key"),
   trustedProxies: listOf(subnet).describe("addresses or subnets whose X-Forwarded-For is believed"),
+  clientAddressHeader: text("the name of a header", (value) => /^[\w-]+$/.test(value))
+    .optional()
+    .describe("a header, such as Fly-Client-IP, that those proxies set and that is read instead"),
   allowedOrigins: listOf(origin).describe("the origins whose pages may connect; with none, all may"),
   dataDir: path.default("data").describe("the folder of the store and the secret"),
   record: path.optional().describe("a folder in which every room is recorded, for tickwire replay"),

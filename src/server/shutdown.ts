@@ -1,5 +1,6 @@
 // The order of a shutdown, under one deadline: refuse joins, warn, let matches end, run leave hooks, await saves,
 // deliver reliable data, disconnect.
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Remote } from "comlink";
 import type { LobbyHost } from "../lobby/lobby-host.ts";
 import type { TickStage } from "../pipeline/tick/tick-stage.ts";
@@ -41,15 +42,15 @@ export class Shutdown {
     await this.#requested.promise;
     await tick.drain();
     lobby.drain(Math.max(this.#matchesEndAtMs - performance.now(), 0) / 1000);
-    while ((await tick.roomCount) > 0 && performance.now() < this.#matchesEndAtMs) await Bun.sleep(POLL_MS);
+    while ((await tick.roomCount) > 0 && performance.now() < this.#matchesEndAtMs) await sleep(POLL_MS);
     lobby.isClosing = true;
     await tick.closeRooms();
     // A leave hook's call may still be on its way from tick when the last room has gone, so there is always one more look.
-    do await Bun.sleep(POLL_MS);
+    do await sleep(POLL_MS);
     while ((await tick.roomCount) + connections() + unsaved() > 0 && performance.now() < this.#deadlineMs);
     if (unsaved() > 0) logWarning(`the shutdown's deadline passed with ${unsaved()} service or store calls unfinished`);
     lobby.dismissAll();
     // The last answers are still on their way to their sockets.
-    await Bun.sleep(POLL_MS);
+    await sleep(POLL_MS);
   }
 }

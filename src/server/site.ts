@@ -3,6 +3,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join, posix, relative, resolve, sep } from "node:path";
 import type { Game } from "../game/definition.ts";
+import { assetUrls } from "./asset-urls.ts";
 import { StartError } from "./errors.ts";
 
 export interface SiteFile {
@@ -65,6 +66,7 @@ async function bundlePage(route: string, path: string): Promise<Entries> {
     target: "browser",
     minify: true,
     splitting: true,
+    plugins: [assetUrls()],
     throw: false,
   });
   if (!success) throw new StartError(logs.map(describeBuildMessage).join("\n"));

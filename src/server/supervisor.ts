@@ -37,9 +37,13 @@ export class Supervisor {
 
   /** With a doorbell, each call rings it: that worker looks for calls only when it wakes. */
   spawn<Api>(name: string, path: string, heartbeat?: () => number, doorbellMemory?: ArrayBufferLike): Remote<Api> {
-    const worker = new Worker(path);
+    const worker = new Worker(path, { type: "module" });
     const { port1, port2 } = new MessageChannel();
-    worker.addEventListener("error", ({ message }) => this.#fail(`the ${name} worker crashed: ${message}`));
+    worker.addEventListener("error", (event) => {
+      // Deno would otherwise end the process, with nothing saved.
+      event.preventDefault();
+      this.#fail(`the ${name} worker crashed: ${event.message}`);
+    });
     worker.addEventListener("close", () => this.#fail(`the ${name} worker ended`));
     worker.postMessage(port2, [port2]);
     this.#workers.push(worker);

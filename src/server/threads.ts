@@ -1,5 +1,4 @@
 // The three stages on their threads, and the UDP socket that they share.
-import { fileURLToPath } from "node:url";
 import { proxy, type Remote } from "comlink";
 import type { Listening, ReceiveWorker } from "../../workers/receive.ts";
 import type { SendWorker } from "../../workers/send.ts";
@@ -11,11 +10,12 @@ import { ReceiveCounter, SendCounter, TickCounter } from "../pipeline/counters.t
 import { allocatePipeline, type PipelineMemory, type StageMemory } from "../pipeline/memory.ts";
 import type { Secrets } from "../pipeline/seat-claim.ts";
 import type { TickStage } from "../pipeline/tick/tick-stage.ts";
-import { bindUdp } from "../platform/bun-udp.ts";
+import { deno } from "../platform/deno.ts";
+import { bindUdp } from "../platform/udp.ts";
 import { reachableAddress } from "./addresses.ts";
-import type { Role } from "./entry-files.ts";
 import { bindError } from "./errors.ts";
 import { logWarning } from "./log.ts";
+import type { Program } from "./program.ts";
 import type { Settings } from "./settings.ts";
 import { Supervisor } from "./supervisor.ts";
 
@@ -31,8 +31,9 @@ export class Threads {
   readonly #receive: Remote<ReceiveWorker>;
   readonly #tick: Remote<TickWorker>;
   readonly #setup: WorkerSetup;
+  readonly #storageEntry: string;
 
-  constructor(entries: Record<Role, string>, config: PipelineConfig) {
+  constructor(entries: Program["workers"], config: PipelineConfig) {
     const { supervisor } = this;
     const memory = allocatePipeline(config, allocateShared);
     const heartbeatOf = ({ counters }: StageMemory, at: number): (() => number) => {
@@ -40,6 +41,7 @@ export class Threads {
       return () => values[at];
     };
     this.memory = memory;
+    this.#storageEntry = entries.storage;
     this.#setup = { config, memory, originMs: performance.timeOrigin };
     this.#receive = supervisor.spawn(
       "receive",
@@ -61,9 +63,9 @@ export class Threads {
       throw bindError(error, "UDP", host, port, "--port");
     });
     for (const warning of listening.warnings) logWarning(warning);
-    const isDirect = sendPath === "auto" && (await this.#canSendDirectly(listening, host));
-    if (sendPath === "auto" && !isDirect)
-      logWarning("send workers cannot share the socket here, so they take the portable path");
+    const mayShare = sendPath === "auto" && !deno;
+    const isDirect = mayShare && (await this.#canSendDirectly(listening, host));
+    if (mayShare && !isDirect) logWarning("send workers cannot share the socket here, so they take the portable path");
     await Promise.all(this.senders.map((sender, index) => sender.start(this.#setup, index, isDirect)));
     return { port: listening.port, isDirect };
   }
@@ -74,7 +76,7 @@ export class Threads {
   }
 
   spawnStorage(): Remote<StorageWorker> {
-    return this.supervisor.spawn("storage", fileURLToPath(new URL("../../workers/storage.ts", import.meta.url)));
+    return this.supervisor.spawn("storage", this.#storageEntry);
   }
 
   /** Sockets are closed by their own threads first, so that the port is free when this resolves. */

@@ -4,7 +4,7 @@ import type { LinkQuality } from "../client/link-model.ts";
 import { Lobby } from "../client/lobby.ts";
 import type { ClientRoom } from "../client/room.ts";
 import type { RoomType } from "../game/definition.ts";
-import { clientPlatform } from "../platform/bun-client.ts";
+import { clientPlatform } from "../platform/native-client.ts";
 import { seededRandom } from "../runtime/random.ts";
 import type { Messages } from "../runtime/schema.ts";
 import { randomPlayer } from "./random-player.ts";

@@ -2,9 +2,9 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { BatchSender } from "../../src/platform/batch-sender.ts";
-import { clientPlatform } from "../../src/platform/bun-client.ts";
-import { bindUdp, tuneUdp } from "../../src/platform/bun-udp.ts";
+import { clientPlatform } from "../../src/platform/native-client.ts";
 import { sizeBuffers } from "../../src/platform/socket-options.ts";
+import { bindUdp, tuneUdp } from "../../src/platform/udp.ts";
 import { sharedClock } from "../../workers/clock.ts";
 import { range } from "../support/fixture.ts";
 

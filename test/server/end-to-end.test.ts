@@ -5,7 +5,7 @@ import { connect } from "tickwire/client";
 import { serve } from "tickwire/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Chat, Decree, Halve, schema, Unit, Upload } from "../../gen/fixture/schema.ts";
-import { bindUdp } from "../../src/platform/bun-udp.ts";
+import { bindUdp } from "../../src/platform/udp.ts";
 import { heard, noise, range } from "../support/fixture.ts";
 import {
   EXAMPLES,

@@ -1,7 +1,7 @@
 import { connect } from "tickwire/client";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Halve, schema, Upload } from "../../gen/fixture/schema.ts";
-import { bindUdp } from "../../src/platform/bun-udp.ts";
+import { bindUdp } from "../../src/platform/udp.ts";
 import { SocketWindow } from "../../src/server/gateway/socket-window.ts";
 import { heard, noise, range } from "../support/fixture.ts";
 import { EXAMPLES, finished, startBots, startServer } from "../support/processes.ts";

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Halve, Note, schema } from "../../gen/fixture/schema.ts";
 import { LobbyAnswerSchema } from "../../gen/tickwire/lobby_pb.ts";
 import { Lobby } from "../../src/client/lobby.ts";
-import { clientPlatform } from "../../src/platform/bun-client.ts";
+import { clientPlatform } from "../../src/platform/native-client.ts";
 import { Door } from "../../src/server/door.ts";
 import { withDefaults } from "../../src/server/settings.ts";
 import { Project } from "../codegen/support/project.ts";
@@ -63,6 +63,17 @@ test("connections are capped by the address that a trusted proxy reports, and lo
     [false, false, false, false],
   ]);
   expect(await refusals(proxied, forwarded.slice(0, 1))).toEqual([false]);
+});
+
+test("a proxy's own header is read in place of X-Forwarded-For, and only from that proxy", () => {
+  const door = new Door(withDefaults({ trustedProxies: ["10.0.0.0/8"], clientAddressHeader: "Fly-Client-IP" }));
+  const headers = new Headers({ "fly-client-ip": "203.0.113.5", "x-forwarded-for": "203.0.113.5, 198.51.100.1" });
+  expect(["10.0.0.1", "192.0.2.1"].map((peer) => door.addressOf(peer, headers))).toEqual(["203.0.113.5", "192.0.2.1"]);
+});
+
+test("a host can be given by name", async () => {
+  const { url } = await startServer(PROBE, "--host", "LOCALHOST", "--public-address", "LOCALHOST");
+  expect([new URL(url).hostname, await play(url)]).toEqual(["127.0.0.1", ["udp", true]]);
 });
 
 test("an IPv6 /64 counts as one address", () => {

@@ -22,6 +22,18 @@ export function spawn(args, options = {}) {
   return child;
 }
 
+/** In an empty folder, with nothing on its PATH. */
+export function startProgram(command, env = {}) {
+  const child = Bun.spawn(command, {
+    cwd: temporaryFolder(),
+    env: { PATH: "", ...env },
+    stdout: "pipe",
+    stderr: "pipe",
+  });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  return child;
+}
+
 export const cli = (args, options) => spawn([`${ROOT}src/cli/main.ts`, ...args], options);
 
 export async function finished(child) {

@@ -1,6 +1,6 @@
 // Answers browsers' offers of a data channel, all on one UDP port.
 import type { DataChannel, PeerConnection } from "node-datachannel";
-import { bindUdp } from "../../platform/bun-udp.ts";
+import { bindUdp } from "../../platform/udp.ts";
 import { isWildcard } from "../addresses.ts";
 import { bindError } from "../errors.ts";
 import type { Settings } from "../settings.ts";

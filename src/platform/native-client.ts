@@ -2,6 +2,7 @@
 import { lookup } from "node:dns/promises";
 import type { ClientPlatform, DatagramChannel, DatagramRoute } from "./client-platform.ts";
 import { RelayChannel } from "./relay-channel.ts";
+import { bindUdp } from "./udp.ts";
 import { webStandard } from "./web-standard.ts";
 
 const UDP_PATIENCE_MS = 1500;
@@ -22,11 +23,7 @@ function localAddressFor(server: string): string {
 
 async function openUdp(route: DatagramRoute, receive: Receive): Promise<DatagramChannel> {
   const address = await addressOf(route);
-  const socket = await Bun.udpSocket({
-    hostname: localAddressFor(address),
-    // Without an error handler, an ICMP "port unreachable" is an uncaught exception.
-    socket: { data: (_socket, datagram) => receive(datagram), error: () => {} },
-  });
+  const socket = await bindUdp({ address: localAddressFor(address), port: 0 }, (datagram) => receive(datagram));
   return {
     transport: "udp",
     send(datagram, port) {

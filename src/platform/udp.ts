@@ -1,21 +1,22 @@
-// The server's UDP socket on Bun.
+// A UDP socket, on Bun or Deno.
 import type { Endpoint } from "../protocol/netcode/endpoints.ts";
-import type { BatchSocket } from "./batch-sender.ts";
-import { duplicateDescriptor, ignoreIcmpErrors, SOCKET_BUFFER_BYTES, sizeBuffers } from "./socket-options.ts";
-
-export interface UdpSocket extends BatchSocket {
-  readonly port: number;
-  /** Undocumented, so it may be missing. */
-  readonly fd: number | undefined;
-  close(): void;
-}
-
-export type DatagramHandler = (datagram: Uint8Array, port: number, address: string) => void;
+import { deno } from "./deno.ts";
+import { bindDenoUdp } from "./deno-udp.ts";
+import {
+  DEFAULT_BUFFERS,
+  duplicateDescriptor,
+  findUdpDescriptor,
+  ignoreIcmpErrors,
+  SOCKET_BUFFER_BYTES,
+  sizeBuffers,
+} from "./socket-options.ts";
+import type { DatagramHandler, UdpSocket } from "./udp-socket.ts";
 
 /** Without an error handler, an ICMP "port unreachable" is an uncaught exception. */
 const ignore = (): void => {};
 
 export async function bindUdp({ address, port }: Endpoint, receive: DatagramHandler): Promise<UdpSocket> {
+  if (deno) return bindDenoUdp({ address, port }, receive);
   const socket = await Bun.udpSocket({
     hostname: address,
     port,
@@ -29,8 +30,8 @@ export async function bindUdp({ address, port }: Endpoint, receive: DatagramHand
 }
 
 /** Gives warnings for the operator. */
-export function tuneUdp({ fd }: UdpSocket): string[] {
-  if (fd === undefined) return ["this version of Bun does not let the UDP buffers be sized"];
+export function tuneUdp({ port, fd = findUdpDescriptor(port) }: UdpSocket): string[] {
+  if (fd === undefined) return [DEFAULT_BUFFERS];
   ignoreIcmpErrors(fd);
   return sizeBuffers(fd, SOCKET_BUFFER_BYTES);
 }

@@ -1,0 +1,36 @@
+// Writes what a build starts from: an entry file for each thread, and the pages as files to embed.
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { entrySources, importOf } from "../server/entry-files.ts";
+import { loadGame } from "../server/load-game.ts";
+import { buildSite, type Site } from "../server/site.ts";
+
+/** Gives the imports that embed a site's files, and the expression that lists them. */
+async function stageSite(site: Site, name: string, folder: string): Promise<[string, string]> {
+  const imports: string[] = [];
+  const rows: string[] = [];
+  for (const [route, file] of site) {
+    const binding = `${name}${imports.length}`;
+    await writeFile(join(folder, `${binding}.bin`), await file.read());
+    imports.push(`import ${binding} from "./${binding}.bin" with { type: "file" };\n`);
+    rows.push(`[${JSON.stringify(route)}, ${JSON.stringify(file.type)}, ${file.isImmutable}, ${binding}]`);
+  }
+  return [imports.join(""), `[${rows.join(", ")}]`];
+}
+
+/** Gives the entry files, the main thread's first. */
+export async function stage(gamePath: string, folder: string): Promise<string[]> {
+  const game = await loadGame(gamePath);
+  const [siteImports, site] = await stageSite(await buildSite(gamePath, game), "site", folder);
+  const main =
+    importOf("game", gamePath) +
+    importOf("{ runBuilt }", join(import.meta.dirname, "../cli/built.ts")) +
+    siteImports +
+    `runBuilt({ game, mainUrl: import.meta.url, site: ${site} });\n`;
+  return Promise.all(
+    Object.entries({ main, ...entrySources(gamePath, game) }).map(async ([name, source]) => {
+      await writeFile(join(folder, `${name}.js`), source);
+      return join(folder, `${name}.js`);
+    }),
+  );
+}

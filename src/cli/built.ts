@@ -1,0 +1,31 @@
+// The main thread of a build.
+import { readFile } from "node:fs/promises";
+import { Command } from "commander";
+import type { Game } from "../game/definition.ts";
+import type { Program, Role } from "../server/program.ts";
+import type { Site } from "../server/site.ts";
+import { runCommandLine } from "./command-line.ts";
+import { addServerFlags, runServer } from "./run-server.ts";
+
+type EmbeddedSite = readonly [route: string, type: string, isImmutable: boolean, path: string][];
+
+interface Embedded {
+  readonly game: Game;
+  /** The workers' entry files are beside it. */
+  readonly mainUrl: string;
+  readonly site: EmbeddedSite;
+}
+
+const siteOf = (files: EmbeddedSite): Site =>
+  new Map(files.map(([route, type, isImmutable, path]) => [route, { type, isImmutable, read: () => readFile(path) }]));
+
+export function runBuilt({ game, mainUrl, site }: Embedded): Promise<never> {
+  const entry = (role: Role): string => new URL(`./${role}.js`, mainUrl).href;
+  const program: Program = {
+    game,
+    workers: { receive: entry("receive"), tick: entry("tick"), send: entry("send"), storage: entry("storage") },
+    loadSite: async () => siteOf(site),
+  };
+  const command = addServerFlags(new Command("tickwire-server").description("Serves the game that is built into it."));
+  return runCommandLine(command.action((flags) => runServer(async () => program, flags)));
+}

@@ -1,0 +1,62 @@
+// Writes a new game into a folder.
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { version } from "../../package.json";
+import { regenerate } from "../codegen/run-buf.ts";
+import { StartError } from "../server/errors.ts";
+import { completeManifest, dependsOn, readManifest } from "./manifest.ts";
+
+const PACKAGE_ROOT = join(import.meta.dirname, "../..");
+const TEMPLATE = join(PACKAGE_ROOT, "template");
+const TARBALL = `vendor/tickwire-${version}.tgz`;
+/** Here and not in the template, since packing leaves out any .gitignore. */
+const IGNORED = "node_modules/\n.tickwire/\ndist/\ndata/\n.env\n";
+/** The game runs with the user's own version of these too. */
+const KEEPABLE = [".gitignore", "tsconfig.json"];
+
+async function runBun(cwd: string, args: string[], failure: string): Promise<void> {
+  const child = Bun.spawn([process.execPath, ...args], { cwd, stdout: "ignore", stderr: "pipe" });
+  const [stderr, exitCode] = await Promise.all([child.stderr.text(), child.exited]);
+  if (exitCode !== 0) throw new StartError(`${failure}\n${stderr.trim()}`);
+}
+
+function templateFiles(): Map<string, string> {
+  const paths = [...new Bun.Glob("**").scanSync(TEMPLATE)].sort();
+  return new Map(paths.map((path) => [path, readFileSync(join(TEMPLATE, path), "utf8")])).set(".gitignore", IGNORED);
+}
+
+/** Whether the file cannot be written without a loss. */
+function isInTheWay(path: string, text: string): boolean {
+  try {
+    return readFileSync(path, "utf8") !== text;
+  } catch (error) {
+    return (error as { code?: string }).code !== "ENOENT";
+  }
+}
+
+/** Writes nothing unless it can write the whole game. Running it again finishes a run that was cut short. */
+export async function init(dir: string, note: (message: string) => void): Promise<void> {
+  if (existsSync(dir) && !statSync(dir).isDirectory()) throw new StartError(`${dir} is a file, and not a folder`);
+  const manifest = readManifest(dir);
+  const files = templateFiles();
+  const taken = [...files].filter(([path, text]) => isInTheWay(join(dir, path), text)).map(([path]) => path);
+  const clashes = taken.filter((path) => !KEEPABLE.includes(path));
+  if (clashes.length > 0)
+    throw new StartError(`${dir} already has ${clashes.join(", ")}. Nothing was written: name another folder`);
+
+  for (const [path, text] of files) {
+    if (taken.includes(path)) note(`Kept your ${path}. Tickwire's would be:\n${text.trimEnd().replace(/^/gm, "  ")}`);
+    if (existsSync(join(dir, path))) continue;
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), text, { flag: "wx" });
+  }
+  // With a packed copy, the project installs the same Tickwire on any machine, however this one was got.
+  if (!dependsOn(manifest, "tickwire") && !existsSync(join(dir, TARBALL))) {
+    const flags = ["--ignore-scripts", "--destination", join(dir, dirname(TARBALL))];
+    await runBun(PACKAGE_ROOT, ["pm", "pack", ...flags], "Tickwire could not be packed");
+  }
+  const complete = completeManifest(dir, manifest, `file:./${TARBALL}`, note);
+  writeFileSync(join(dir, "package.json"), `${JSON.stringify(complete, null, 2)}\n`);
+  await regenerate(dir);
+  await runBun(dir, ["install"], `the game is written, but \`bun install\` failed in ${dir}. Run it again there`);
+}

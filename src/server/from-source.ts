@@ -1,0 +1,24 @@
+// Serves a game from its source files.
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { writeEntryFiles } from "./entry-files.ts";
+import { loadGame } from "./load-game.ts";
+import type { Program } from "./program.ts";
+import { type Server, startServer } from "./server.ts";
+import type { Settings } from "./settings.ts";
+import { buildSite, checkPages } from "./site.ts";
+
+export interface ServeOptions extends Partial<Settings> {
+  /** The module whose default export is the game. It is a path because the tick worker loads it too. */
+  readonly game: string | URL;
+}
+
+export async function loadProgram(location: string | URL): Promise<Program> {
+  const gamePath = location instanceof URL ? fileURLToPath(location) : resolve(location);
+  const game = await loadGame(gamePath);
+  checkPages(gamePath, game);
+  return { game, workers: writeEntryFiles(gamePath, game), loadSite: () => buildSite(gamePath, game) };
+}
+
+export const serve = ({ game, ...settings }: ServeOptions): Promise<Server> =>
+  startServer(() => loadProgram(game), settings);

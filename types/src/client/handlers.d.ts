@@ -1,0 +1,3 @@
+/** Stops a handler from being called. */
+export type Unsubscribe = () => void;
+export {};

@@ -1,0 +1,3 @@
+export type { ListenOptions } from "./host-platform.js";
+export { type Host, type HostOptions, hostGame } from "./local-host.js";
+export {};

@@ -1,0 +1,11 @@
+export type { Desync, MatchEnd } from "./control.js";
+export type { Player, Simulation, World, WorldView } from "./definition.js";
+export { fixed } from "./fixed.js";
+export { joinMatch } from "./join-match.js";
+export type { Controls, Match, MatchStats, MatchStatus } from "./match.js";
+export { joinPeer } from "./peer/guest.js";
+export { type HostedMatch, hostMatch } from "./peer/host.js";
+export { defineRelayRoom, type RelayRoomType } from "./relay-room.js";
+export { defineSimulation } from "./simulation.js";
+export { DesyncError, type SyncTest, startSyncTest } from "./sync-test.js";
+export {};

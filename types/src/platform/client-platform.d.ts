@@ -1,0 +1,2 @@
+export type Transport = "udp" | "webrtc" | "websocket" | "local";
+export {};

@@ -1,0 +1,47 @@
+import type { EntityType } from "./schema.js";
+/** Finds the entities that references name: a room on the server, the mirror on a client. */
+export interface EntityHost {
+    resolve(index: number, generation: number): Entity | undefined;
+}
+/** Something backed by cells, which logs and serialises as plain data. */
+export declare abstract class Backed {
+    /** The current values as plain data, which later writes do not change. */
+    abstract $copy(): unknown;
+    /** References become ids, since they can form cycles, and 64-bit integers become strings. */
+    toJSON(): unknown;
+}
+/** A handle on one entity. Assigning a field is all it takes to replicate it. */
+export declare abstract class Entity extends Backed {
+    /** Never used again in this room, and the same on the server and on every client. */
+    readonly $id: number;
+    readonly $type: EntityType;
+    /** False once the entity is despawned or, on a client, out of view. Its fields keep their last values. */
+    $alive: boolean;
+    readonly $host: EntityHost;
+    /** The entity's values start at `$at`. The cell before them is its "changed" flag. */
+    $cells: Float64Array;
+    $at: number;
+    constructor(type: EntityType, host: EntityHost, id: number, cells: Float64Array, at: number);
+    /** Tells entity types apart, as when an avatar can be one of several. */
+    $is<Handle extends Entity>(type: EntityType<Handle>): this is Handle;
+    /** Marks the entity as changed and gives its cells. */
+    $edit(): Float64Array;
+    /** Copies `count` cells from the staging row to `offset`. */
+    $commit(offset: number, count: number): void;
+}
+/** A nested message or a list inside an entity. It names a place, and shows whatever is there now. */
+export declare abstract class View extends Backed {
+    readonly $root: Entity;
+    readonly $offset: number;
+    constructor(root: Entity, offset: number);
+    get $at(): number;
+}
+/**
+ * A row in which a compound value is built before `$commit`. So a write that fails changes nothing, and
+ * a value may be made from views of the very place that it replaces.
+ */
+export declare function stagingCells(count: number): Float64Array;
+export declare function storeReference(cells: Float64Array, at: number, entity: Entity | undefined): void;
+/** The type is checked because a client can put any index in a reference. */
+export declare function loadReference<Handle extends Entity>(cells: Float64Array, at: number, host: EntityHost, type: EntityType<Handle>): Handle | undefined;
+export {};

@@ -1,0 +1,17 @@
+export type { BitReader } from "./bit-reader.js";
+export type { BitWriter } from "./bit-writer.js";
+export { copyBlob, loadBytes, loadString, readBlob, requireUtf8, storeBytes, storeString } from "./blobs.js";
+export { differs, riceOrder } from "./differences.js";
+export { Entity, type EntityHost, loadReference, stagingCells, storeReference, View } from "./entity.js";
+export { elementsOf, List, type ListLayout, loadList, tooMany } from "./list.js";
+export { doubleToWords, enumIndex, floatToWord, loadBig, MAX_DOUBLE, MAX_FLOAT, readBig, readDouble, readFloat, round, saturate, storeBig, toFloat, unitScale, wordsToDouble, wordToFloat, wrapAngle, } from "./numbers.js";
+export { dequantiseQuaternion, loadQuaternion, type Quaternion, QuaternionView, quantiseQuaternion, storeQuaternion, } from "./quaternion.js";
+export type { Codec, EntityType, EventType, InputType, JoinOptionsType, RequestType } from "./schema.js";
+export { Schema } from "./schema.js";
+export type Cells = Float64Array;
+export type Words = Int32Array;
+export type Bytes = Uint8Array;
+export type Many<Element> = Iterable<Element>;
+export type Frozen<Value> = Readonly<Value>;
+export type Nothing = Record<string, never>;
+export {};

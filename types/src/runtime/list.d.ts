@@ -1,0 +1,37 @@
+import { type Entity, type EntityHost, View } from "./entity.js";
+/** How generated code describes a repeated field of an entity. */
+export interface ListLayout<Element, Init, Plain> {
+    readonly fieldName: string;
+    readonly maxCount: number;
+    readonly cellsPerElement: number;
+    /** Present when elements are live views, and absent when they are plain values. */
+    readonly view?: (root: Entity, offset: number) => Element;
+    load(cells: Float64Array, at: number, host: EntityHost): Plain;
+    store(cells: Float64Array, at: number, value: Init): void;
+}
+export declare function tooMany(fieldName: string, maxCount: number): RangeError;
+/** A lazy iterable runs game code, so it is drained first, to one element past what fits. */
+export declare function elementsOf<Element>(elements: Iterable<Element>, maxCount: number): Iterable<Element>;
+export declare function loadList<Plain>(count: number, load: (index: number) => Plain): Plain[];
+/** A repeated field of an entity. Only the elements that change are sent. */
+export declare class List<Element, Init = Element, Plain = Element> extends View implements Iterable<Element> {
+    #private;
+    constructor(root: Entity, offset: number, layout: ListLayout<Element, Init, Plain>);
+    get length(): number;
+    /** The field's `max_count`. */
+    get capacity(): number;
+    /** A negative index counts from the end. */
+    at(index: number): Element | undefined;
+    set(index: number, value: Init): void;
+    /** Throws a RangeError when the list is full, and changes nothing. */
+    push(value: Init): void;
+    /** Removes the last element and gives a copy of it. */
+    pop(): Plain | undefined;
+    /** Removes an element, closes the gap, and gives a copy of what was there. */
+    removeAt(index: number): Plain | undefined;
+    clear(): void;
+    findIndex(matches: (element: Element, index: number) => boolean): number;
+    [Symbol.iterator](): IterableIterator<Element>;
+    $copy(): Plain[];
+}
+export {};

@@ -1,0 +1,16 @@
+export interface Server {
+    /** For `connect`, from this machine. */
+    readonly url: string;
+    readonly publicUrl: string;
+    readonly adminUrl: string;
+    readonly udpPort: number;
+    readonly webrtcPort: number;
+    readonly sendPath: "direct" | "portable";
+    /** Resolves when `stop` has finished. Rejects with the reason if a worker dies or hangs. */
+    readonly stopped: Promise<void>;
+    /** Refuses joins, lets matches end, and frees the ports. A later call can shorten the wait. */
+    stop(options?: {
+        readonly drainSeconds?: number;
+    }): Promise<void>;
+}
+export {};

@@ -1,0 +1,56 @@
+import { z } from "zod";
+export declare const SETTINGS: {
+    host: z.ZodDefault<z.ZodString>;
+    httpHost: z.ZodOptional<z.ZodString>;
+    port: z.ZodDefault<z.ZodNumber>;
+    webrtcPort: z.ZodOptional<z.ZodNumber>;
+    httpPort: z.ZodDefault<z.ZodNumber>;
+    adminPort: z.ZodDefault<z.ZodNumber>;
+    publicAddress: z.ZodOptional<z.ZodString>;
+    publicPort: z.ZodOptional<z.ZodNumber>;
+    publicUrl: z.ZodOptional<z.ZodString>;
+    tlsCert: z.ZodOptional<z.ZodString>;
+    tlsKey: z.ZodOptional<z.ZodString>;
+    trustedProxies: z.ZodDefault<z.ZodArray<z.ZodString>>;
+    clientAddressHeader: z.ZodOptional<z.ZodString>;
+    allowedOrigins: z.ZodDefault<z.ZodArray<z.ZodString>>;
+    dataDir: z.ZodDefault<z.ZodString>;
+    record: z.ZodOptional<z.ZodString>;
+    secret: z.ZodOptional<z.ZodString>;
+    guests: z.ZodDefault<z.ZodBoolean>;
+    jwtSecret: z.ZodOptional<z.ZodString>;
+    jwksUrl: z.ZodOptional<z.ZodString>;
+    jwtIssuer: z.ZodOptional<z.ZodString>;
+    jwtAudience: z.ZodOptional<z.ZodString>;
+    drainSeconds: z.ZodDefault<z.ZodNumber>;
+    logLevel: z.ZodDefault<z.ZodEnum<{
+        debug: "debug";
+        error: "error";
+        info: "info";
+        warning: "warning";
+    }>>;
+    sendWorkers: z.ZodDefault<z.ZodNumber>;
+    sendPath: z.ZodDefault<z.ZodEnum<{
+        auto: "auto";
+        portable: "portable";
+    }>>;
+    stallSeconds: z.ZodDefault<z.ZodNumber>;
+    maxClients: z.ZodDefault<z.ZodNumber>;
+    seatsPerAddress: z.ZodDefault<z.ZodNumber>;
+    timeoutSeconds: z.ZodDefault<z.ZodNumber>;
+    packetsPerSecond: z.ZodDefault<z.ZodNumber>;
+    messagesPerSecond: z.ZodDefault<z.ZodNumber>;
+    handshakesPerSecond: z.ZodDefault<z.ZodNumber>;
+    maxBacklogBytes: z.ZodDefault<z.ZodNumber>;
+    connectionsPerAddress: z.ZodDefault<z.ZodNumber>;
+    signInSeconds: z.ZodDefault<z.ZodNumber>;
+    lobbyKeepAliveSeconds: z.ZodDefault<z.ZodNumber>;
+    lobbyTimeoutSeconds: z.ZodDefault<z.ZodNumber>;
+    lobbyMessageBytes: z.ZodDefault<z.ZodNumber>;
+    lobbyRequestsPerSecond: z.ZodDefault<z.ZodNumber>;
+};
+export type SettingName = keyof typeof SETTINGS;
+export type Settings = {
+    readonly [Name in SettingName]: z.output<(typeof SETTINGS)[Name]>;
+};
+export {};
