@@ -67,7 +67,8 @@ describe.skipIf(!chromiumPath)("with Chromium", () => {
     const [bun, deno] = (await runs).map(({ stdout, stderr }) => JSON.parse(stdout || stderr));
     expect(new Set(Object.values(bun.same)).size).toBe(10);
     expect([deno.same, chromium.same]).toEqual([bun.same, bun.same]);
-    expect(chromium.engineSine).not.toBe(bun.engineSine);
+    // Which two of the engines agree changes with their versions.
+    expect(new Set([bun, deno, chromium].map(({ engineSine }) => engineSine)).size).toBeGreaterThan(1);
   });
 
   const record = (page) =>
