@@ -1,11 +1,13 @@
 // `tickwire/lockstep`: games whose peers exchange inputs and no state.
 export type { Desync, MatchEnd } from "./control.ts";
-export type { Player, Simulation, World, WorldView } from "./definition.ts";
+export type { MatchPolicy } from "./coordinator/policy.ts";
+export type { Controls, CustomState, MatchPlayer, Simulation, World, WorldView } from "./definition.ts";
 export { fixed } from "./fixed.ts";
 export { joinMatch } from "./join-match.ts";
-export type { Controls, Match, MatchStats, MatchStatus } from "./match.ts";
-export { joinPeer } from "./peer/guest.ts";
-export { type HostedMatch, hostMatch } from "./peer/host.ts";
+export type { Match, MatchMember, MatchStats, MatchStatus } from "./match.ts";
+export { joinPeerMatch } from "./peer/guest.ts";
+export { type HostedMatch, hostPeerMatch, type PeerHostOptions } from "./peer/host.ts";
+export type { InviteOptions } from "./peer/invitations.ts";
 export { defineRelayRoom, type RelayRoomType } from "./relay-room.ts";
 export { defineSimulation } from "./simulation.ts";
-export { DesyncError, type SyncTest, startSyncTest } from "./sync-test.ts";
+export { DesyncError, type SyncTest, type SyncTestOptions, startSyncTest } from "./sync-test.ts";

@@ -2,7 +2,6 @@
 import { LockstepControl, LockstepPacket } from "../../gen/lockstep/schema.ts";
 import type { ClientRoom } from "../client/room.ts";
 import type { Closure } from "../client/session.ts";
-import type { Messages } from "../runtime/schema.ts";
 import type { MatchEnd } from "./control.ts";
 import type { Rules, Simulation } from "./definition.ts";
 import type { Match } from "./match.ts";
@@ -44,11 +43,11 @@ export function openRelayedSession(rules: Rules, room: ClientRoom, host: Session
  * Plays or watches in a relay room that the lobby has given, in any of its ways. It resolves once this peer has the
  * match's state, and rejects with a TickwireError. Leaving the match leaves the room.
  */
-export async function joinMatch<Types extends Messages, Input, Data>(
-  simulation: Simulation<Types, Input, Data>,
+export async function joinMatch<Input, Data>(
+  simulation: Simulation<Input, Data>,
   room: ClientRoom,
-): Promise<Match<Types, Input, Data>> {
+): Promise<Match<Input, Data>> {
   const session = openRelayedSession(rulesOf(simulation as Simulation, "joinMatch"), room, realTime);
   await session.joined;
-  return session as Match as Match<Types, Input, Data>;
+  return session as Match as Match<Input, Data>;
 }

@@ -1,12 +1,8 @@
 // A match as a game's client code sees it.
 import type { Unsubscribe } from "../client/handlers.ts";
-import type { InputOf } from "../client/room.ts";
-import type { EventType, Messages } from "../runtime/schema.ts";
+import type { EventType } from "../runtime/schema.ts";
 import type { Desync, MatchEnd } from "./control.ts";
-import type { WorldView } from "./definition.ts";
-
-/** What a game gives for one input: any field may be left out. */
-export type Controls<Types extends Messages> = InputOf<Types>;
+import type { Controls, WorldView } from "./definition.ts";
 
 /** "waiting" is before the start, and "stalled" while inputs are more than a quarter of a second overdue. */
 export type MatchStatus = "waiting" | "playing" | "stalled" | "catching-up" | "closed";
@@ -32,7 +28,7 @@ export interface MatchStats {
   readonly bytesSent: number;
 }
 
-export interface Match<Types extends Messages = Messages, Input = unknown, Data = unknown> {
+export interface Match<Input = unknown, Data = unknown> {
   /** What to draw. With rollback, it includes the ticks that were run on guesses. */
   readonly world: WorldView<Input, Data>;
   /** From 0 to 1: how far the clock is between the world's last tick and its next. */
@@ -54,7 +50,7 @@ export interface Match<Types extends Messages = Messages, Input = unknown, Data 
    * Call before drawing each frame. It sends an input for each tick that has passed, and runs the ticks that are due.
    * A function is called once for each input, so an order that it gives once is in exactly one.
    */
-  update(controls?: Controls<Types> | (() => Controls<Types> | undefined)): void;
+  update(controls?: Controls<Input> | (() => Controls<Input> | undefined)): void;
   /** Hears each effect once, when its tick is confirmed. An effect of a wrong guess is never heard. */
   on<Effect>(type: EventType<Effect>, handler: (effect: Effect, info: { readonly tick: number }) => void): Unsubscribe;
   /** Hears of each tick when it is final, with the checksum of the state that it left. */

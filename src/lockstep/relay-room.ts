@@ -5,7 +5,6 @@ import type { Matchmaking, RoomType } from "../game/definition.ts";
 import type { Client, Room } from "../game/room.ts";
 import type { Application, ServiceContext } from "../game/services.ts";
 import { checkKeys } from "../runtime/mistakes.ts";
-import type { Messages } from "../runtime/schema.ts";
 import type { Desync } from "./control.ts";
 import { Coordinator } from "./coordinator/coordinator.ts";
 import type { Member } from "./coordinator/member.ts";
@@ -17,9 +16,8 @@ import { checkFunction, rulesOf } from "./simulation.ts";
 const MIN_TICK_RATE = 60;
 const OWN_KEYS = ["simulation", "maxSpectators", "maxRooms", "matchmaking", "admit", "onDesync"];
 
-export interface RelayRoomDefinition<Types extends Messages = Messages, Input = unknown, Data = unknown>
-  extends MatchPolicy {
-  readonly simulation: Simulation<Types, Input, Data>;
+export interface RelayRoomDefinition<Input = unknown, Data = unknown> extends MatchPolicy {
+  readonly simulation: Simulation<Input, Data>;
   /** These four are as in `defineRoom`. */
   readonly maxSpectators?: number;
   readonly maxRooms?: number;
@@ -29,9 +27,9 @@ export interface RelayRoomDefinition<Types extends Messages = Messages, Input = 
   onDesync?(room: Room, desync: Desync): void;
 }
 
-export interface RelayRoomType<Types extends Messages = Messages, Input = unknown, Data = unknown> extends RoomType {
+export interface RelayRoomType<Input = unknown, Data = unknown> extends RoomType {
   /** @internal */
-  readonly $simulation: Simulation<Types, Input, Data>;
+  readonly $simulation: Simulation<Input, Data>;
 }
 
 class Relay {
@@ -71,9 +69,7 @@ class Relay {
 }
 
 /** A room type for `defineGame` that puts its players' inputs in order. It never runs the simulation. */
-export function defineRelayRoom<Types extends Messages, Input, Data>(
-  definition: RelayRoomDefinition<Types, Input, Data>,
-): RelayRoomType<Types, Input, Data> {
+export function defineRelayRoom<Input, Data>(definition: RelayRoomDefinition<Input, Data>): RelayRoomType<Input, Data> {
   checkKeys("defineRelayRoom", definition, [...OWN_KEYS, ...POLICY_KEYS]);
   const { simulation, maxSpectators, maxRooms, matchmaking, admit, onDesync } = definition;
   const rules = rulesOf(simulation as Simulation, "defineRelayRoom");

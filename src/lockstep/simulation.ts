@@ -66,7 +66,7 @@ function relaySchemaOf({ definition, input, fingerprint }: Rules, settings: stri
 /** Checks the one model that every peer of a match runs, and fills in the types of its hooks. */
 export function defineSimulation<Types extends Messages, Input, Data = undefined>(
   definition: SimulationDefinition<Types, Input, Data>,
-): Simulation<Types, Input, Data> {
+): Simulation<Input, Data> {
   const erased = definition as unknown as SimulationDefinition;
   checkShape(erased);
   const { schema, input, maxEntities, version = "" } = erased;

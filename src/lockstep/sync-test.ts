@@ -1,11 +1,9 @@
 // Runs a simulation offline, and on every tick goes back and runs the last few again.
 
-import type { InputOf } from "../client/room.ts";
 import { wholeNumber } from "../game/settings.ts";
 import { checkKeys } from "../runtime/mistakes.ts";
-import type { Messages } from "../runtime/schema.ts";
 import { type Desync, describeDesync } from "./control.ts";
-import type { Rules, Simulation, WorldView } from "./definition.ts";
+import type { Controls, Rules, Simulation, WorldView } from "./definition.ts";
 import { quantiseInput, seatedStatus, slotWordsOf } from "./frames.ts";
 import { rulesOf } from "./simulation.ts";
 import { firstDifference } from "./state/difference.ts";
@@ -32,12 +30,12 @@ export interface SyncTestOptions {
   readonly rewindTicks?: number;
 }
 
-export interface SyncTest<Types extends Messages = Messages, Input = unknown, Data = unknown> {
+export interface SyncTest<Input = unknown, Data = unknown> {
   readonly world: WorldView<Input, Data>;
   /** Of the present state, as peers would compare it. */
   readonly checksum: number;
   /** Runs one tick with an input for each seat, where undefined is an empty seat. Throws a DesyncError. */
-  step(inputs: readonly (InputOf<Types> | undefined)[]): void;
+  step(inputs: readonly (Controls<Input> | undefined)[]): void;
 }
 
 /** One timeline runs straight on, as a lockstep peer does. A second keeps going back, and must always agree with it. */
@@ -102,12 +100,12 @@ class TwinRun {
 const UNSAVED = { field: "data", detail: "has another state.checksum, although state.save gave the same bytes" };
 
 /** Finds, with no network, what would make peers disagree: state that is not saved, or a step that is not repeatable. */
-export function startSyncTest<Types extends Messages, Input, Data>(
-  simulation: Simulation<Types, Input, Data>,
+export function startSyncTest<Input, Data>(
+  simulation: Simulation<Input, Data>,
   options: SyncTestOptions = {},
-): SyncTest<Types, Input, Data> {
+): SyncTest<Input, Data> {
   checkKeys("startSyncTest", options, ["seed", "rewindTicks"]);
   const seed = wholeNumber("seed", options.seed ?? 1, 0, 2 ** 32 - 1);
   const rewindTicks = wholeNumber("rewindTicks", options.rewindTicks ?? 8, 0, 1000);
-  return new TwinRun(rulesOf(simulation, "startSyncTest"), seed, rewindTicks) as SyncTest<Types, Input, Data>;
+  return new TwinRun(rulesOf(simulation, "startSyncTest"), seed, rewindTicks) as SyncTest<Input, Data>;
 }

@@ -1,9 +1,8 @@
 // The kit for lockstep and rollback games: a real relay room and real peers, on a simulated network and clock.
 import type { LinkQuality } from "../client/link-model.ts";
-import type { InputOf } from "../client/room.ts";
 import { defineGame } from "../game/define.ts";
 import type { Desync } from "../lockstep/control.ts";
-import type { Simulation } from "../lockstep/definition.ts";
+import type { Controls, Simulation } from "../lockstep/definition.ts";
 import { openRelayedSession } from "../lockstep/join-match.ts";
 import type { Match } from "../lockstep/match.ts";
 import type { RelayRoomType } from "../lockstep/relay-room.ts";
@@ -11,7 +10,6 @@ import { rulesOf } from "../lockstep/simulation.ts";
 import { DesyncError, startSyncTest } from "../lockstep/sync-test.ts";
 import { checkKeys } from "../runtime/mistakes.ts";
 import { seededRandom } from "../runtime/random.ts";
-import type { Messages } from "../runtime/schema.ts";
 import { randomInput } from "./random-input.ts";
 import { type TestClient, type TestGame, type TestOptions, testGame } from "./test-game.ts";
 
@@ -26,35 +24,33 @@ export interface TestMatchOptions extends Pick<TestOptions, "seed" | "link" | "o
   readonly onDesync?: (desync: Desync) => void;
 }
 
-export interface TestPeerOptions<Types extends Messages, Input, Data> {
+export interface TestPeerOptions<Input, Data> {
   readonly name?: string;
   readonly credential?: string;
   readonly spectate?: boolean;
   readonly link?: LinkQuality;
   /** What this peer runs in place of the room's, such as a build with a change that should make no difference. */
-  readonly simulation?: Simulation<Types, Input, Data>;
+  readonly simulation?: Simulation<Input, Data>;
 }
 
 /** A real peer, which is updated 60 times a second. Awaiting its `leave` runs time for as long as that takes. */
-export interface TestPeer<Types extends Messages = Messages, Input = unknown, Data = unknown>
-  extends Match<Types, Input, Data> {
+export interface TestPeer<Input = unknown, Data = unknown> extends Match<Input, Data> {
   /** Assign it to change the link from now on. */
   link: LinkQuality;
   /** What each update is given, until the next call. */
-  hold(controls: InputOf<Types> | (() => InputOf<Types> | undefined) | undefined): void;
+  hold(controls: Controls<Input> | (() => Controls<Input> | undefined) | undefined): void;
 }
 
-export interface TestMatch<Types extends Messages = Messages, Input = unknown, Data = unknown>
-  extends Pick<TestGame, "nowMs" | "advance" | "until"> {
+export interface TestMatch<Input = unknown, Data = unknown> extends Pick<TestGame, "nowMs" | "advance" | "until"> {
   /** Runs time until the peer has the match's state. All peers are in one room. */
-  join(how?: TestPeerOptions<Types, Input, Data>): Promise<TestPeer<Types, Input, Data>>;
+  join(how?: TestPeerOptions<Input, Data>): Promise<TestPeer<Input, Data>>;
 }
 
 /** Starts a relay room with no peers. It holds no socket, thread or timer, so there is nothing to close. */
-export async function testMatch<Types extends Messages, Input, Data>(
-  relay: RelayRoomType<Types, Input, Data>,
+export async function testMatch<Input, Data>(
+  relay: RelayRoomType<Input, Data>,
   options: TestMatchOptions = {},
-): Promise<TestMatch<Types, Input, Data>> {
+): Promise<TestMatch<Input, Data>> {
   if (!relay?.$simulation) throw new TypeError("testMatch needs a room type from defineRelayRoom");
   checkKeys("testMatch", options, ["seed", "link", "onError", "onDesync"]);
   const game = await testGame(defineGame({ rooms: { relay } }), options);
@@ -94,14 +90,14 @@ export async function testMatch<Types extends Messages, Input, Data>(
       checkKeys("join", how, ["name", "credential", "spectate", "link", "simulation"]);
       const { simulation = relay.$simulation, ...joining } = how;
       const client = await game.join("relay", { ...joining, key: "test" });
-      return (await play(simulation as Simulation, client)) as TestPeer<Types, Input, Data>;
+      return (await play(simulation as Simulation, client)) as TestPeer<Input, Data>;
     },
   };
 }
 
 /** A sync test with random inputs, joins and leaves. Throws a DesyncError with the first bad tick and field. */
-export function checkSimulation<Types extends Messages, Input, Data>(
-  simulation: Simulation<Types, Input, Data>,
+export function checkSimulation<Input, Data>(
+  simulation: Simulation<Input, Data>,
   options: { readonly ticks?: number; readonly seed?: number } = {},
 ): void {
   checkKeys("checkSimulation", options, ["ticks", "seed"]);
@@ -115,6 +111,6 @@ export function checkSimulation<Types extends Messages, Input, Data>(
       if (random() < (held ? INPUT_CHANGE_CHANCE : JOIN_CHANCE)) inputs[seat] = randomInput(input, random);
       else if (random() < LEAVE_CHANCE) inputs[seat] = undefined;
     }
-    test.step(inputs as InputOf<Types>[]);
+    test.step(inputs as Controls<Input>[]);
   }
 }

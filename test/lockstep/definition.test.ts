@@ -1,6 +1,13 @@
 // What a game gets wrong, and what it is told.
 import { defineGame, defineRoom } from "tickwire";
-import { defineRelayRoom, defineSimulation, hostMatch, joinMatch, joinPeer, startSyncTest } from "tickwire/lockstep";
+import {
+  defineRelayRoom,
+  defineSimulation,
+  hostPeerMatch,
+  joinMatch,
+  joinPeerMatch,
+  startSyncTest,
+} from "tickwire/lockstep";
 import { testGame, testMatch } from "tickwire/testing";
 import { expect, test } from "vitest";
 import { schema as arenaSchema, Move, Player } from "../../gen/arena/schema.ts";
@@ -48,11 +55,11 @@ test.each([
 ])("a mistake is named: %s", (message, mistake) => expect(mistake).toThrow(message));
 
 test.each([
-  ["address must be an IP address, but is localhost", () => hostMatch(simulation, { address: "localhost" })],
-  ["give a publicAddress too", () => hostMatch(simulation, { address: "0.0.0.0" })],
-  ['hostMatch has no "host"', () => hostMatch(simulation, { host: "127.0.0.1" })],
-  ["that is not an invitation", () => joinPeer(simulation, "come and play!")],
-  ["that is not an invitation", () => joinPeer(simulation, undefined)],
+  ["address must be an IP address, but is localhost", () => hostPeerMatch(simulation, { address: "localhost" })],
+  ["give a publicAddress too", () => hostPeerMatch(simulation, { address: "0.0.0.0" })],
+  ['hostPeerMatch has no "host"', () => hostPeerMatch(simulation, { host: "127.0.0.1" })],
+  ["that is not an invitation", () => joinPeerMatch(simulation, "come and play!")],
+  ["that is not an invitation", () => joinPeerMatch(simulation, undefined)],
   ["testMatch needs a room type from defineRelayRoom", () => testMatch(defineRoom({ schema }))],
 ])("a mistake is named: %s", (message, mistake) => expect(mistake()).rejects.toThrow(message));
 
@@ -79,13 +86,16 @@ test("a room that was joined with the right schema still refuses another simulat
   expect(peer.on(Laid, () => {})).toBeTypeOf("function");
 });
 
-const PRELUDE = `import { defineRelayRoom, defineSimulation, hostMatch, startSyncTest } from "tickwire/lockstep";
+const PRELUDE = `import { defineRelayRoom, defineSimulation, hostPeerMatch, startSyncTest } from "tickwire/lockstep";
+import type { Match } from "tickwire/lockstep";
 import { testMatch } from "tickwire/testing";
+import type { Command } from "../../gen/skirmish/schema.ts";
 import { Egg, Laid, Queen, Steer, schema } from "../../gen/swarm/schema.ts";
 const base = { schema, input: Steer, step() {} };
 const state = { create: () => ({ score: 0 }), save: () => new Uint8Array(0), load: () => ({ score: 0 }) };
 const simulation = defineSimulation({ ...base, state });
-const match = await hostMatch(simulation);
+const match = await hostPeerMatch(simulation);
+declare const orders: Match<Command>;
 `;
 
 /** Each line compiles with the first of its «right|wrong» parts, and must not with the second. */
@@ -99,6 +109,9 @@ const LINES = [
   "defineSimulation({ ...base, state: { ...state, save: (data) => Uint8Array.of(data.«score|points») } });",
   "match.update({ «lay|fly»: true });",
   "match.update(() => ({ lay: «true|1» }));",
+  "const typed: Match<«Steer|Command», { score: number }> = match;",
+  'orders.update({ order: { case: "«march|select»", value: { x: 1 } } });',
+  'orders.update({ order: { «case: "select", |»value: { to: { y: 1 } } } });',
   "match.on(Laid, (laid) => laid.egg?.«heat|title»);",
   "match.world.«all|spawn»(Queen);",
   "match.world.data.«score|points»;",

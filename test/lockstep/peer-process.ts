@@ -1,12 +1,14 @@
 // One peer of a real match, for Bun or Deno. With no argument it hosts, and prints an invitation first.
 import process from "node:process";
-import { hostMatch, joinPeer } from "tickwire/lockstep";
+import { hostPeerMatch, joinPeerMatch } from "tickwire/lockstep";
 import { defineSwarm, restless } from "./swarm.ts";
 
 const TICKS = 180;
 const [predictionTicks, invitation] = process.argv.slice(2);
 const simulation = defineSwarm({ predictionTicks: Number(predictionTicks) });
-const match = invitation ? await joinPeer(simulation, invitation) : await hostMatch(simulation, { minPlayers: 2 });
+const match = invitation
+  ? await joinPeerMatch(simulation, invitation)
+  : await hostPeerMatch(simulation, { minPlayers: 2 });
 if (!invitation) console.log(match.invite({ name: "Guest" }));
 
 const checksums = [];

@@ -1,4 +1,4 @@
-import { hostMatch, joinPeer } from "tickwire/lockstep";
+import { hostPeerMatch, joinPeerMatch } from "tickwire/lockstep";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LinkDirection } from "../../src/client/link-model.ts";
 import { joinOn } from "../../src/lockstep/peer/guest.ts";
@@ -185,10 +185,12 @@ describe("over real UDP", () => {
     const simulation = defineSwarm();
     const taken = await nativePlatform().openSocket({ address: "127.0.0.1", port: 0 }, () => {});
     onTestFinished(() => taken.close());
-    await expect(hostMatch(simulation, { port: taken.port })).rejects.toThrow(`UDP port ${taken.port} of 127.0.0.1`);
-    const host = await hostMatch(simulation, { address: "::1" });
+    await expect(hostPeerMatch(simulation, { port: taken.port })).rejects.toThrow(
+      `UDP port ${taken.port} of 127.0.0.1`,
+    );
+    const host = await hostPeerMatch(simulation, { address: "::1" });
     onTestFinished(() => host.leave());
-    const guest = await joinPeer(simulation, host.invite());
+    const guest = await joinPeerMatch(simulation, host.invite());
     await vi.waitFor(() => expect(guest.world.players).toHaveLength(2), 5000);
     await guest.leave();
   });

@@ -104,7 +104,7 @@ function score(world: World<Command>): void {
   for (const hill of world.all(Hill)) hill.holder = undefined;
 }
 
-export function defineSkirmish(unitCount: number): Simulation<typeof schema.messages, Command, undefined> {
+export function defineSkirmish(unitCount: number): Simulation<Command, undefined> {
   const unitsPerArmy = unitCount / BASES.length;
   return defineSimulation({
     schema,

@@ -5,7 +5,6 @@ import { ClientConnection } from "../../protocol/netcode/client-connection.ts";
 import type { Endpoint } from "../../protocol/netcode/endpoints.ts";
 import { PacketCodec, packetSequence } from "../../protocol/netcode/packets.ts";
 import type { ConnectToken } from "../../protocol/netcode/tokens.ts";
-import type { Messages } from "../../runtime/schema.ts";
 import type { MatchEnd } from "../control.ts";
 import type { Rules, Simulation } from "../definition.ts";
 import type { Match } from "../match.ts";
@@ -103,7 +102,7 @@ class GuestLine implements SessionLink {
 
 export async function joinOn(platform: PeerPlatform, rules: Rules, invitation: string): Promise<Match> {
   const token = readInvitation(invitation);
-  if (!token) throw new TickwireError("bad-request", "that is not an invitation from hostMatch");
+  if (!token) throw new TickwireError("bad-request", "that is not an invitation from hostPeerMatch");
   let line: GuestLine | undefined;
   const local = { address: localAddressFor(token.endpoints[0]), port: 0 };
   const socket = await platform.openSocket(local, (datagram) => line?.receive(datagram));
@@ -113,10 +112,10 @@ export async function joinOn(platform: PeerPlatform, rules: Rules, invitation: s
 }
 
 /** Joins a host's match, on Bun or Deno. It resolves once this peer has the state, and rejects with a TickwireError. */
-export async function joinPeer<Types extends Messages, Input, Data>(
-  simulation: Simulation<Types, Input, Data>,
+export async function joinPeerMatch<Input, Data>(
+  simulation: Simulation<Input, Data>,
   invitation: string,
-): Promise<Match<Types, Input, Data>> {
-  const match = await joinOn(nativePlatform(), rulesOf(simulation as Simulation, "joinPeer"), invitation);
-  return match as Match<Types, Input, Data>;
+): Promise<Match<Input, Data>> {
+  const match = await joinOn(nativePlatform(), rulesOf(simulation as Simulation, "joinPeerMatch"), invitation);
+  return match as Match<Input, Data>;
 }

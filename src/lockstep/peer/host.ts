@@ -1,7 +1,6 @@
 // The peer that has the coordinator in its own process.
 import { wholeNumber } from "../../game/settings.ts";
 import { checkKeys } from "../../runtime/mistakes.ts";
-import type { Messages } from "../../runtime/schema.ts";
 import { Coordinator } from "../coordinator/coordinator.ts";
 import { type MatchPolicy, POLICY_KEYS, resolvePolicy } from "../coordinator/policy.ts";
 import type { Rules, Simulation } from "../definition.ts";
@@ -13,7 +12,7 @@ import { checkIdentity, type InviteOptions } from "./invitations.ts";
 import { PUMP_MS } from "./peer-link.ts";
 import { nativePlatform, type PeerPlatform, type PeerSocket } from "./udp.ts";
 
-export interface HostOptions extends MatchPolicy {
+export interface PeerHostOptions extends MatchPolicy {
   /** The host's own. */
   readonly name?: string;
   readonly team?: number;
@@ -26,9 +25,8 @@ export interface HostOptions extends MatchPolicy {
   readonly publicPort?: number;
 }
 
-export interface HostedMatch<Types extends Messages = Messages, Input = unknown, Data = unknown>
-  extends Match<Types, Input, Data> {
-  /** Text for one guest's `joinPeer`, good for one connection. It holds that connection's keys, so send it privately. */
+export interface HostedMatch<Input = unknown, Data = unknown> extends Match<Input, Data> {
+  /** Text for one guest's `joinPeerMatch`, good for one connection. It holds that connection's keys, so send it privately. */
   invite(options?: InviteOptions): string;
 }
 
@@ -40,8 +38,8 @@ function checkAddress(name: string, address: string): void {
     throw new TypeError(`${name} must be an IP address, but is ${address}`);
 }
 
-function checkOptions(options: HostOptions): void {
-  checkKeys("hostMatch", options, [...OWN_KEYS, ...POLICY_KEYS]);
+function checkOptions(options: PeerHostOptions): void {
+  checkKeys("hostPeerMatch", options, [...OWN_KEYS, ...POLICY_KEYS]);
   checkIdentity(options);
   const { address = "127.0.0.1", publicAddress = address, port = 0, publicPort = 1 } = options;
   checkAddress("address", address);
@@ -68,7 +66,7 @@ class Host {
   constructor(
     rules: Rules,
     coordinator: Coordinator,
-    options: HostOptions,
+    options: PeerHostOptions,
     platform: PeerPlatform,
     socket: PeerSocket,
   ) {
@@ -133,7 +131,7 @@ class Host {
   }
 }
 
-export async function hostOn(platform: PeerPlatform, rules: Rules, options: HostOptions): Promise<HostedMatch> {
+export async function hostOn(platform: PeerPlatform, rules: Rules, options: PeerHostOptions): Promise<HostedMatch> {
   checkOptions(options);
   const { address = "127.0.0.1", port = 0, publicAddress = address } = options;
   const [seed] = new Uint32Array(platform.randomBytes(4).buffer);
@@ -150,10 +148,10 @@ export async function hostOn(platform: PeerPlatform, rules: Rules, options: Host
 }
 
 /** Starts a match with no server, on Bun or Deno, and plays in its seat 0. It ends for everyone when the host leaves. */
-export async function hostMatch<Types extends Messages, Input, Data>(
-  simulation: Simulation<Types, Input, Data>,
-  options: HostOptions = {},
-): Promise<HostedMatch<Types, Input, Data>> {
-  const match = await hostOn(nativePlatform(), rulesOf(simulation as Simulation, "hostMatch"), options);
-  return match as HostedMatch<Types, Input, Data>;
+export async function hostPeerMatch<Input, Data>(
+  simulation: Simulation<Input, Data>,
+  options: PeerHostOptions = {},
+): Promise<HostedMatch<Input, Data>> {
+  const match = await hostOn(nativePlatform(), rulesOf(simulation as Simulation, "hostPeerMatch"), options);
+  return match as HostedMatch<Input, Data>;
 }

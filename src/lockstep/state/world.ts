@@ -3,7 +3,7 @@ import { type Entity, type EntityHost, indexOfId } from "../../runtime/entity.ts
 import { nameOf } from "../../runtime/mistakes.ts";
 import { nextRandom, randomState } from "../../runtime/random.ts";
 import type { EntityType, EventType } from "../../runtime/schema.ts";
-import type { Player, Rules, World } from "../definition.ts";
+import type { MatchPlayer, Rules, World } from "../definition.ts";
 import { copyWords, EMPTY, isAwayIn, slotWordsOf, teamIn } from "../frames.ts";
 import { MAX_STATE_BYTES } from "../limits.ts";
 import type { Effects } from "./effects.ts";
@@ -11,12 +11,12 @@ import { maxPackedBytes } from "./packing.ts";
 import { RANDOM_WORDS, type Snapshot } from "./snapshot.ts";
 import { Table } from "./table.ts";
 
-type Seat = { -readonly [Key in keyof Player]: Player[Key] };
+type Seat = { -readonly [Key in keyof MatchPlayer]: MatchPlayer[Key] };
 
 export class SimulatedWorld implements World, EntityHost {
   tick = 0;
   readonly dt: number;
-  players: readonly Player[] = [];
+  players: readonly MatchPlayer[] = [];
   data: unknown;
 
   readonly #rules: Rules;
@@ -44,7 +44,7 @@ export class SimulatedWorld implements World, EntityHost {
       seat,
       team: undefined,
       isAway: false,
-      input: input.load(this.#inputCells, 0, this) as Player["input"],
+      input: input.load(this.#inputCells, 0, this) as MatchPlayer["input"],
     }));
   }
 

@@ -1,5 +1,5 @@
 // What the pages of the lockstep and rollback examples share: the way in, and a line on how the match is doing.
-import { type ClientRoom, connect, type Messages, TickwireError } from "tickwire/client";
+import { type ClientRoom, connect, TickwireError } from "tickwire/client";
 import { joinMatch, type Match, type Simulation } from "tickwire/lockstep";
 import { element, showNotice } from "./dom.ts";
 import { leaveByMenuLink, playerName, takeSeat } from "./visit.ts";
@@ -40,10 +40,10 @@ function wireBadLink(room: ClientRoom): void {
   };
 }
 
-export async function enterMatch<Types extends Messages, Input>(
+export async function enterMatch<Input>(
   roomType: string,
-  simulation: Simulation<Types, Input, undefined>,
-): Promise<Match<Types, Input, undefined>> {
+  simulation: Simulation<Input, undefined>,
+): Promise<Match<Input, undefined>> {
   const lobby = await connect(new URL(".", location.href), { schema: simulation.relaySchema, name: playerName() });
   const room = await takeSeat(lobby, roomType).finally(() => lobby.close());
   const match = await joinMatch(simulation, room).catch(async (error) => {
