@@ -4,6 +4,7 @@ import { compareCodecs } from "./codec.ts";
 import { compareDuels } from "./duel.ts";
 import { type Figures, shapeOf } from "./job.ts";
 import { writeReport } from "./report.ts";
+import { measureRollback } from "./rollback.ts";
 import { compare, type Kind, measureIdle, measureJoins, type System } from "./runs.ts";
 import { SHAPES } from "./workload.ts";
 
@@ -24,11 +25,15 @@ const atLeast =
     throw new InvalidArgumentError(`It must be a whole number of at least ${min}.`);
   };
 
-async function run(kind: Kind | "codec" | "duel" | "idle" | "joins" | "report", flags: Flags): Promise<void> {
+async function run(
+  kind: Kind | "codec" | "duel" | "idle" | "joins" | "rollback" | "report",
+  flags: Flags,
+): Promise<void> {
   if (kind === "report") return writeReport();
   const job = { shape: shapeOf(flags.shape, flags.players), rooms: flags.rooms, seconds: flags.seconds };
   if (kind === "codec") return print(compareCodecs(), {}, flags);
   if (kind === "duel") return print(await compareDuels(), {}, flags);
+  if (kind === "rollback") return print({ tickwire: measureRollback() }, {}, flags);
   if (kind === "idle") return print({ tickwire: await measureIdle(job) }, {}, flags);
   if (kind === "joins") return print({ tickwire: await measureJoins(job) }, {}, flags);
   const systems: System[] = flags.system ? [flags.system] : ["tickwire", "colyseus"];
@@ -57,6 +62,7 @@ await new Command("bench")
       "duel",
       "idle",
       "joins",
+      "rollback",
       "report",
     ]),
   )

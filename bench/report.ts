@@ -5,6 +5,7 @@ import { drawChart, figure, type Panel } from "./chart.ts";
 import { compareCodecs } from "./codec.ts";
 import { compareDuels } from "./duel.ts";
 import { type Figures, type Job, median, shapeOf } from "./job.ts";
+import { measureRollback } from "./rollback.ts";
 import { compare, type Kind, measureIdle, measureJoins } from "./runs.ts";
 
 const ROUNDS = 3;
@@ -74,6 +75,7 @@ export async function writeReport(): Promise<void> {
   const idle = await measureIdle(jobOf("crowd"));
   const joins = await measureJoins(jobOf("squad", 100));
   const { tickwire, protobuf } = compareCodecs();
+  const rollback = measureRollback();
 
   const duels = Object.values(await compareDuels());
   const duelRow = (label: string, key: string): string[] => [label, ...duels.map((figures) => figure(figures[key]))];
@@ -114,6 +116,10 @@ export async function writeReport(): Promise<void> {
       [
         "A whole entity, without its id",
         `${figure(tickwire.bytesPerEntity)} bytes; protobuf ${figure(protobuf.bytesPerEntity)}`,
+      ],
+      [
+        `Rolling \`duel\` back ${rollback.depthTicks} frames`,
+        `${figure(rollback.medianUs)} µs; ${figure(rollback.p99Us)} µs at the 99th percentile, which is ${figure(rollback.p99PercentOfFrame)}% of a 60 Hz frame`,
       ],
     ),
     table(

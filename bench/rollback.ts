@@ -1,21 +1,14 @@
-// What it costs a peer to roll `duel` back 8 frames: `bun bench/rollback.ts`.
+// What it costs a peer to roll `duel` back 8 frames.
 import { duel } from "../src/games/duel/rules.ts";
 import { quantiseInput, seatedStatus, slotWordsOf } from "../src/lockstep/frames.ts";
 import { Timeline } from "../src/lockstep/state/timeline.ts";
 import { seededRandom } from "../src/runtime/random.ts";
+import type { Figures } from "./job.ts";
 
 const FRAME_US = 1e6 / 60;
 const DEPTH_TICKS = 8;
-
-export interface RollbackFigures {
-  readonly depthTicks: number;
-  readonly rollbacks: number;
-  readonly medianUs: number;
-  readonly p99Us: number;
-  readonly worstUs: number;
-  /** The 99th percentile, as a share of a 60 Hz frame. */
-  readonly percentOfFrame: number;
-}
+/** Ten minutes of play. */
+const ROLLBACKS = 36_000;
 
 /** Frames in which both players mash the buttons. */
 function randomFrames(count: number): Int32Array[] {
@@ -35,17 +28,17 @@ function randomFrames(count: number): Int32Array[] {
 
 /**
  * On every frame of a match, restores the state of 8 ticks before and runs those ticks again on other inputs, each
- * with its save and checksum, as a session does. Nothing is warmed up first, and the default is ten minutes of play.
+ * with its save and checksum, as a session does. Nothing is warmed up first.
  */
-export function measureRollback(rollbacks = 36_000): RollbackFigures {
+export function measureRollback(): Figures {
   const frames = randomFrames(1009);
   const timeline = new Timeline(duel.$rules, DEPTH_TICKS);
-  const samplesUs = new Float64Array(rollbacks);
+  const samplesUs = new Float64Array(ROLLBACKS);
   let used = 0;
   const step = (): void => timeline.step(frames[used++ % frames.length]);
   timeline.start(1);
   while (timeline.tick < DEPTH_TICKS) step();
-  for (let i = 0; i < rollbacks; i++) {
+  for (let i = 0; i < ROLLBACKS; i++) {
     const startMs = performance.now();
     timeline.rewindTo(timeline.tick - DEPTH_TICKS);
     for (let tick = 0; tick < DEPTH_TICKS; tick++) step();
@@ -53,8 +46,13 @@ export function measureRollback(rollbacks = 36_000): RollbackFigures {
     step();
   }
   samplesUs.sort();
-  const [medianUs, p99Us, worstUs] = [0.5, 0.99, 1].map((share) => samplesUs[Math.ceil(rollbacks * share) - 1]);
-  return { depthTicks: DEPTH_TICKS, rollbacks, medianUs, p99Us, worstUs, percentOfFrame: (100 * p99Us) / FRAME_US };
+  const [medianUs, p99Us, worstUs] = [0.5, 0.99, 1].map((share) => samplesUs[Math.ceil(ROLLBACKS * share) - 1]);
+  return {
+    depthTicks: DEPTH_TICKS,
+    rollbacks: ROLLBACKS,
+    medianUs,
+    p99Us,
+    worstUs,
+    p99PercentOfFrame: (100 * p99Us) / FRAME_US,
+  };
 }
-
-if (import.meta.main) console.log(JSON.stringify(measureRollback()));
