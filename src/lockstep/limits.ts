@@ -1,6 +1,7 @@
 // The bounds that both ends of a match rely on.
 
 export const MAX_PLAYERS = 16;
+export const MAX_TEAM = 254;
 export const MAX_PREDICTION_TICKS = 32;
 export const MAX_DELAY_TICKS = 128;
 /** How far past the confirmed ticks an input may be. */

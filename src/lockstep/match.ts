@@ -48,7 +48,8 @@ export interface Match<Input = unknown, Data = unknown> {
 
   /**
    * Call before drawing each frame. It sends an input for each tick that has passed, and runs the ticks that are due.
-   * A function is called once for each input, so an order that it gives once is in exactly one.
+   * A function is called once for each input, so an order that it gives once is applied once. Only those that are on
+   * their way when the match gives up waiting for this player are lost.
    */
   update(controls?: Controls<Input> | (() => Controls<Input> | undefined)): void;
   /** Hears each effect once, when its tick is confirmed. An effect of a wrong guess is never heard. */

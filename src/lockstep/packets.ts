@@ -7,7 +7,8 @@
 //
 // Down, from the coordinator:
 // | 32, 11     | a stamp, which is its time in milliseconds, and this peer's round trip           |
-// | flag, 8    | "the match has started", and the input delay in ticks                            |
+// | 2 flags    | "the match has started", and "frames wait for this peer's inputs"                |
+// | 8          | the input delay in ticks                                                         |
 // | 31, 16     | the first tick that is not confirmed, and the clock's 32nds of a tick past it    |
 // | count      | how many of this peer's inputs it holds from that tick on                        |
 // | flag, then | a bit for each seat that the match is waiting for                                |
@@ -39,6 +40,8 @@ export class Pulse {
   stampMs = 0;
   rttMs = 0;
   hasStarted = false;
+  /** Otherwise the receiver's inputs may be passed over. */
+  isAwaited = false;
   delayTicks = 0;
   confirmed = 0;
   /** In ticks. Each peer makes its input for a tick when this reaches it. */
@@ -50,6 +53,7 @@ export class Pulse {
     writer.write(this.stampMs, 32);
     writer.write(Math.min(Math.round(this.rttMs), MAX_RTT_MS), 11);
     writer.writeFlag(this.hasStarted);
+    writer.writeFlag(this.isAwaited);
     writer.write(this.delayTicks, 8);
     writer.write(this.confirmed, TICK_BITS);
     writer.write(Math.round((this.clock - this.confirmed) * CLOCK_STEPS), 16);
@@ -62,6 +66,7 @@ export class Pulse {
     this.stampMs = reader.read(32);
     this.rttMs = reader.read(11);
     this.hasStarted = reader.readFlag();
+    this.isAwaited = reader.readFlag();
     this.delayTicks = reader.readAtMost(8, MAX_DELAY_TICKS);
     this.confirmed = reader.read(TICK_BITS);
     this.clock = this.confirmed + ((reader.read(16) << 16) >> 16) / CLOCK_STEPS;

@@ -5,6 +5,7 @@ import { checkKeys } from "../runtime/mistakes.ts";
 import { type Desync, describeDesync } from "./control.ts";
 import type { Controls, Rules, Simulation, WorldView } from "./definition.ts";
 import { quantiseInput, seatedStatus, slotWordsOf } from "./frames.ts";
+import { MAX_TEAM } from "./limits.ts";
 import { rulesOf } from "./simulation.ts";
 import { firstDifference } from "./state/difference.ts";
 import { Timeline } from "./state/timeline.ts";
@@ -28,28 +29,32 @@ export interface SyncTestOptions {
   readonly seed?: number;
   /** How far back each step goes. The default is 8. With 0 nothing is checked, and the simulation just runs. */
   readonly rewindTicks?: number;
+  /** By seat. By default no player has a team. */
+  readonly teams?: readonly number[];
 }
 
 export interface SyncTest<Input = unknown, Data = unknown> {
   readonly world: WorldView<Input, Data>;
   /** Of the present state, as peers would compare it. */
   readonly checksum: number;
-  /** Runs one tick with an input for each seat, where undefined is an empty seat. Throws a DesyncError. */
-  step(inputs: readonly (Controls<Input> | undefined)[]): void;
+  /** Runs one tick with an input for each seat, or "away", or undefined for an empty one. Throws a DesyncError. */
+  step(inputs: readonly (Controls<Input> | "away" | undefined)[]): void;
 }
 
 /** One timeline runs straight on, as a lockstep peer does. A second keeps going back, and must always agree with it. */
 class TwinRun {
   readonly #rules: Rules;
   readonly #rewindTicks: number;
+  readonly #teams: readonly number[];
   readonly #straight: Timeline;
   readonly #rewinding: Timeline;
   readonly #frame: Int32Array;
   readonly #cells: Float64Array;
 
-  constructor(rules: Rules, seed: number, rewindTicks: number) {
+  constructor(rules: Rules, { seed, rewindTicks, teams }: Required<SyncTestOptions>) {
     this.#rules = rules;
     this.#rewindTicks = rewindTicks;
+    this.#teams = teams;
     this.#straight = new Timeline(rules, rewindTicks);
     this.#rewinding = new Timeline(rules, rewindTicks);
     this.#frame = new Int32Array(rules.maxPlayers * slotWordsOf(rules));
@@ -90,8 +95,9 @@ class TwinRun {
     for (let seat = 0; seat < inputs.length; seat++) {
       if (inputs[seat] === undefined) continue;
       const at = seat * slotWordsOf(this.#rules);
-      frame[at] = seatedStatus(undefined, false);
-      quantiseInput(input, inputs[seat], this.#cells, frame, at + 1);
+      const isAway = inputs[seat] === "away";
+      frame[at] = seatedStatus(this.#teams[seat], isAway);
+      if (!isAway) quantiseInput(input, inputs[seat], this.#cells, frame, at + 1);
     }
     return frame;
   }
@@ -104,8 +110,9 @@ export function startSyncTest<Input, Data>(
   simulation: Simulation<Input, Data>,
   options: SyncTestOptions = {},
 ): SyncTest<Input, Data> {
-  checkKeys("startSyncTest", options, ["seed", "rewindTicks"]);
+  checkKeys("startSyncTest", options, ["seed", "rewindTicks", "teams"]);
   const seed = wholeNumber("seed", options.seed ?? 1, 0, 2 ** 32 - 1);
   const rewindTicks = wholeNumber("rewindTicks", options.rewindTicks ?? 8, 0, 1000);
-  return new TwinRun(rulesOf(simulation, "startSyncTest"), seed, rewindTicks) as SyncTest<Input, Data>;
+  const teams = (options.teams ?? []).map((team, seat) => wholeNumber(`teams[${seat}]`, team, 0, MAX_TEAM));
+  return new TwinRun(rulesOf(simulation, "startSyncTest"), { seed, rewindTicks, teams }) as SyncTest<Input, Data>;
 }

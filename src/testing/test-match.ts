@@ -1,13 +1,14 @@
 // The kit for lockstep and rollback games: a real relay room and real peers, on a simulated network and clock.
 import type { LinkQuality } from "../client/link-model.ts";
 import { defineGame } from "../game/define.ts";
+import { wholeNumber } from "../game/settings.ts";
 import type { Desync } from "../lockstep/control.ts";
 import type { Controls, Simulation } from "../lockstep/definition.ts";
 import { openRelayedSession } from "../lockstep/join-match.ts";
 import type { Match } from "../lockstep/match.ts";
 import type { RelayRoomType } from "../lockstep/relay-room.ts";
 import { rulesOf } from "../lockstep/simulation.ts";
-import { DesyncError, startSyncTest } from "../lockstep/sync-test.ts";
+import { DesyncError, type SyncTestOptions, startSyncTest } from "../lockstep/sync-test.ts";
 import { checkKeys } from "../runtime/mistakes.ts";
 import { seededRandom } from "../runtime/random.ts";
 import { randomInput } from "./random-input.ts";
@@ -16,6 +17,7 @@ import { type TestClient, type TestGame, type TestOptions, testGame } from "./te
 const FRAME_MS = 1000 / 60;
 /** For each seat and tick, in `checkSimulation`. */
 const INPUT_CHANGE_CHANCE = 0.1;
+const AWAY_CHANCE = 0.01;
 const LEAVE_CHANCE = 0.001;
 const JOIN_CHANCE = 0.05;
 
@@ -95,20 +97,22 @@ export async function testMatch<Input, Data>(
   };
 }
 
-/** A sync test with random inputs, joins and leaves. Throws a DesyncError with the first bad tick and field. */
+/** A sync test with random inputs, joins, stalls and leaves. Throws a DesyncError with the first bad tick and field. */
 export function checkSimulation<Input, Data>(
   simulation: Simulation<Input, Data>,
-  options: { readonly ticks?: number; readonly seed?: number } = {},
+  options: SyncTestOptions & { readonly ticks?: number } = {},
 ): void {
-  checkKeys("checkSimulation", options, ["ticks", "seed"]);
-  const { ticks = 1000, seed = 1 } = options;
+  checkKeys("checkSimulation", options, ["ticks", "seed", "rewindTicks", "teams"]);
+  const { ticks = 1000, seed = 1, ...rest } = options;
+  wholeNumber("ticks", ticks, 1, 2 ** 31 - 1);
   const { input, maxPlayers } = rulesOf(simulation as Simulation, "checkSimulation");
-  const test = startSyncTest(simulation, { seed });
+  const test = startSyncTest(simulation, { ...rest, seed });
   const random = seededRandom([seed, 3, 0, 0]);
   const inputs = new Array<unknown>(maxPlayers).fill(undefined);
   for (let tick = 0; tick < ticks; tick++) {
     for (const [seat, held] of inputs.entries()) {
       if (random() < (held ? INPUT_CHANGE_CHANCE : JOIN_CHANCE)) inputs[seat] = randomInput(input, random);
+      else if (held && random() < AWAY_CHANCE) inputs[seat] = "away";
       else if (random() < LEAVE_CHANCE) inputs[seat] = undefined;
     }
     test.step(inputs as Controls<Input>[]);

@@ -8,7 +8,7 @@ import {
   joinPeerMatch,
   startSyncTest,
 } from "tickwire/lockstep";
-import { testGame, testMatch } from "tickwire/testing";
+import { checkSimulation, testGame, testMatch } from "tickwire/testing";
 import { expect, test } from "vitest";
 import { schema as arenaSchema, Move, Player } from "../../gen/arena/schema.ts";
 import { Egg, Laid, Queen, schema } from "../../gen/swarm/schema.ts";
@@ -35,6 +35,12 @@ test.each([
   ["defineRelayRoom needs a simulation", () => defineRelayRoom({})],
   ['defineRelayRoom has no "tickRate"', () => defineRelayRoom({ simulation, tickRate: 20 })],
   ["minPlayers must be a whole number from 1 to 4", () => defineRelayRoom({ simulation, minPlayers: 5 })],
+  [
+    "waitMs must be a whole number from 0 to 3000",
+    () => defineRelayRoom({ simulation, waitMs: 5e3, dropAfterMs: 3e3 }),
+  ],
+  ["ticks must be a whole number from 1", () => checkSimulation(simulation, { ticks: Number.NaN })],
+  ["teams[1] must be a whole number from 0 to 254", () => startSyncTest(simulation, { teams: [0, 255] })],
   ["inputDelay is an object", () => defineRelayRoom({ simulation, inputDelay: 3 })],
   [
     "maxTicks must be a whole number from 5",

@@ -140,6 +140,18 @@ describe("the sync test", () => {
     expect(firstError(defineSwarm({ afterStep }))).toMatchObject({ tick: 60, field: "Queen.y" });
   });
 
+  test.each([
+    ["is away", ({ isAway }) => isAway],
+    ["has a team", ({ team }) => team === 7],
+  ])("reaches the code for a player who %s", (_what, applies) => {
+    const afterStep = (world) => {
+      for (const player of world.players) if (applies(player)) queenOf(world, player.seat).y = Math.random();
+    };
+    const simulation = defineSwarm({ afterStep });
+    expect(firstError(simulation)).toBeUndefined();
+    expect(() => checkSimulation(simulation, { teams: [0, 7] })).toThrow("Queen.y");
+  });
+
   test("uses the game's own checksum where there is one", () => {
     const state = {
       create: () => ({ serials: [], count: 0 }),

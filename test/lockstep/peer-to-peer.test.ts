@@ -137,6 +137,17 @@ describe("on a simulated network", () => {
     expect([host.members.length, guest.status]).toEqual([2, "playing"]);
   });
 
+  test("a host whose process stood still, as in a debugger, is not dropped from its own match", async () => {
+    const { time, host } = await simulated();
+    // At each of these moments, another of its timers is the first to fire.
+    for (let pauses = 1; pauses <= 4; pauses++) {
+      await time.advance(505);
+      host.machine.nowMs = () => time.nowMs() + pauses * 60_000;
+    }
+    await time.advance(2000);
+    expect([host.status, host.world.players[0].isAway]).toEqual(["playing", false]);
+  });
+
   test("when the host leaves, its guests are told", async () => {
     const { time, host, join } = await simulated();
     const guest = await join(host.invite(), BAD_LINK);

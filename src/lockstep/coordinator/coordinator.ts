@@ -16,7 +16,7 @@ const MAX_TEXT_CHARACTERS = 200;
 const MAX_REPAIRS = 3;
 /** With this many, the first delay suits the links. */
 const RTT_SAMPLES_TO_START = 3;
-/** After a longer gap between polls, the clock does not make up for the rest. */
+/** The rest of a longer gap between polls is the coordinator's own pause, which counts against no member. */
 const MAX_ELAPSED_MS = 250;
 
 const isReady = (member: Member): boolean =>
@@ -101,14 +101,17 @@ export class Coordinator {
   poll(nowMs: number): void {
     const { rules, policy } = this.#setup;
     const sequencer = this.#sequencer;
+    const elapsedMs = Math.min(nowMs - this.#polledAtMs, MAX_ELAPSED_MS);
+    const pausedMs = nowMs - this.#polledAtMs - elapsedMs;
     sequencer.delay.update(this.#members, nowMs);
-    if (this.#exchange.hasStarted) sequencer.advance(Math.min(nowMs - this.#polledAtMs, MAX_ELAPSED_MS), nowMs);
+    if (this.#exchange.hasStarted) sequencer.advance(elapsedMs, nowMs);
     else this.#startIfReady();
     this.#polledAtMs = nowMs;
     this.#referee.judge(this.#members, sequencer.confirmed, rules.tickRate + sequencer.delay.ticks);
     for (const member of this.#members) {
       const badTick = this.#referee.firstBadTick(member);
       if (badTick !== undefined) this.#repair(member, badTick);
+      member.activeAtMs = Math.min(member.activeAtMs + pausedMs, nowMs);
       if (nowMs - member.activeAtMs > policy.dropAfterMs)
         this.expel(member, { reason: "stalled", message: `this peer took no part for ${policy.dropAfterMs} ms` });
     }

@@ -82,6 +82,7 @@ export class Exchange {
     pulse.stampMs = lowBits(Math.round(nowMs), 32);
     pulse.rttMs = member.rttMs;
     pulse.hasStarted = this.hasStarted;
+    pulse.isAwaited = member.isAwaited;
     pulse.delayTicks = sequencer.delay.ticksFor(member);
     pulse.confirmed = sequencer.confirmed;
     pulse.clock = sequencer.clock;

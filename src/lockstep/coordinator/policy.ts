@@ -5,7 +5,7 @@ import { MAX_DELAY_TICKS } from "../limits.ts";
 
 /** What the coordinator alone decides, so peers need not agree on it. */
 export interface MatchPolicy {
-  /** The match starts when this many players are ready. The default is 1. */
+  /** The match starts when this many players are ready. The default is 1, or `maxPlayers` without `lateJoin`. */
   readonly minPlayers?: number;
   /** Whether players may join after the start. The default is true. */
   readonly lateJoin?: boolean;
@@ -13,7 +13,7 @@ export interface MatchPolicy {
   readonly inputDelay?: { readonly minTicks?: number; readonly maxTicks?: number };
   /** How long everyone waits for a player who stalls, before going on with that player away. The default is 2,000. */
   readonly waitMs?: number;
-  /** How long a player who is away keeps the seat. The default is 20,000. */
+  /** How long a player keeps the seat without taking part, the wait included. The default is `waitMs` plus 18,000. */
   readonly dropAfterMs?: number;
 }
 
@@ -25,6 +25,8 @@ export interface ResolvedPolicy extends Required<Omit<MatchPolicy, "inputDelay">
 }
 
 const DAY_MS = 86_400_000;
+const DEFAULT_WAIT_MS = 2000;
+const DEFAULT_AWAY_MS = 18_000;
 
 export function resolvePolicy(rules: Rules, policy: MatchPolicy): ResolvedPolicy {
   const { inputDelay = {}, lateJoin = true } = policy;
@@ -33,12 +35,14 @@ export function resolvePolicy(rules: Rules, policy: MatchPolicy): ResolvedPolicy
   checkKeys("inputDelay", inputDelay, ["minTicks", "maxTicks"]);
   const minDelayTicks = wholeNumber("inputDelay.minTicks", inputDelay.minTicks ?? 0, 0, MAX_DELAY_TICKS);
   const maxTicks = inputDelay.maxTicks ?? Math.max(Math.ceil(rules.tickRate / 2), minDelayTicks);
+  const maxWaitMs = wholeNumber("dropAfterMs", policy.dropAfterMs ?? DAY_MS, 1000, DAY_MS);
+  const waitMs = wholeNumber("waitMs", policy.waitMs ?? Math.min(DEFAULT_WAIT_MS, maxWaitMs), 0, maxWaitMs);
   return {
-    minPlayers: wholeNumber("minPlayers", policy.minPlayers ?? 1, 1, rules.maxPlayers),
+    minPlayers: wholeNumber("minPlayers", policy.minPlayers ?? (lateJoin ? 1 : rules.maxPlayers), 1, rules.maxPlayers),
     lateJoin,
     minDelayTicks,
     maxDelayTicks: wholeNumber("inputDelay.maxTicks", maxTicks, minDelayTicks, MAX_DELAY_TICKS),
-    waitMs: wholeNumber("waitMs", policy.waitMs ?? 2000, 0, DAY_MS),
-    dropAfterMs: wholeNumber("dropAfterMs", policy.dropAfterMs ?? 20_000, 1000, DAY_MS),
+    waitMs,
+    dropAfterMs: policy.dropAfterMs ?? Math.min(waitMs + DEFAULT_AWAY_MS, DAY_MS),
   };
 }

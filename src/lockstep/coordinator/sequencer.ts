@@ -78,7 +78,7 @@ export class Sequencer {
       const isHoldingUp = (this.awaitedSeats & (1 << seat)) !== 0;
       const changeMs = isHoldingUp ? (this.clock - freeClock) * tickMs : elapsedMs * PATIENCE_REGAINED;
       member.patienceMs = Math.min(Math.max(member.patienceMs + changeMs, 0), this.#policy.waitMs);
-      if (!isHoldingUp || member.patienceMs > 0) continue;
+      if (!isHoldingUp || member.patienceMs > 0 || !this.#awaitsOtherThan(member)) continue;
       member.isAwaited = false;
       member.mayReturnAtMs = nowMs + MIN_AWAY_MS;
     }
@@ -87,6 +87,12 @@ export class Sequencer {
   /** How far the clock may be past the confirmed ticks. */
   #leadTicks(slackMs: number): number {
     return this.delay.ticks + this.#rules.predictionTicks + slackMs / this.#rules.tickMs;
+  }
+
+  /** With everyone away, the frames would run on until no player's state could catch up with them. */
+  #awaitsOtherThan(member: Member): boolean {
+    for (const other of this.players) if (other?.isAwaited && other !== member) return true;
+    return false;
   }
 
   #missingSeats(): number {

@@ -12,6 +12,7 @@ import {
   writeConnectToken,
 } from "../../protocol/netcode/tokens.ts";
 import { checkKeys } from "../../runtime/mistakes.ts";
+import { MAX_TEAM } from "../limits.ts";
 import { PEER_PROTOCOL_ID, PEER_TIMEOUT_SECONDS } from "./peer-link.ts";
 import type { PeerPlatform } from "./udp.ts";
 
@@ -32,7 +33,7 @@ export interface InviteOptions {
 export function checkIdentity({ name = "", team }: Pick<InviteOptions, "name" | "team">): void {
   if (typeof name !== "string" || name.length > MAX_NAME_CHARACTERS)
     throw new TypeError(`name must be a string of at most ${MAX_NAME_CHARACTERS} characters`);
-  if (team !== undefined) wholeNumber("team", team, 0, 254);
+  if (team !== undefined) wholeNumber("team", team, 0, MAX_TEAM);
 }
 
 export class Invitations {

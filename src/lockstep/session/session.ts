@@ -211,7 +211,7 @@ export class Session implements Match {
     this.#clock.advance(elapsedMs, nowMs);
     this.#isAdvancing = true;
     try {
-      if (this.#hasState && this.seat !== undefined) this.#makeInputs(controls);
+      if (this.#hasState && this.seat !== undefined && this.#pulse.hasStarted) this.#makeInputs(controls);
       if (this.#hasState) this.#run(elapsedMs);
     } finally {
       this.#isAdvancing = false;
@@ -226,7 +226,8 @@ export class Session implements Match {
     const last = Math.min(this.#clock.inputTick, this.world.tick + lead);
     if (typeof controls !== "function") inputs.sample(controls);
     while (inputs.next <= last && inputs.hasRoom) {
-      if (typeof controls === "function") inputs.sample(controls());
+      // An order in an input that the match passes over would be lost, so none is asked for until inputs count.
+      if (typeof controls === "function") inputs.sample(this.#pulse.isAwaited ? controls() : undefined);
       inputs.make();
     }
   }
