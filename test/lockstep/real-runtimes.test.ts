@@ -3,6 +3,7 @@ import { connect } from "tickwire/client";
 import { joinMatch } from "tickwire/lockstep";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { duel } from "../../src/games/duel/rules.ts";
+import { MAX_BEHIND_TICKS } from "../../src/lockstep/limits.ts";
 import { chromiumPath, opener, until } from "../support/browser.ts";
 import { EXAMPLES, finished, ROOT, startBots, startServer } from "../support/processes.ts";
 import { RUNTIMES } from "./runtimes.ts";
@@ -95,6 +96,24 @@ describe.skipIf(!chromiumPath)("with Chromium", () => {
       await eventually(async () => expectAgreement(rival, await recorded(viewer), 30));
     }
     expect(await page.evaluate(() => [match.seat, match.members.length])).toEqual([0, 2]);
+  });
+
+  test("the menu leads to both examples, and a lone player who reloads a private match gets another", async () => {
+    const [{ url }, open] = [await startServer(EXAMPLES), await opener()];
+    const [ann, bob] = [await open(`${url}/menu?name=Ann`), await open(`${url}/menu?name=Bob`)];
+    await ann.locator("#skirmish >> text=New room").click();
+    await bob.locator("#skirmish >> text=Join").click();
+    await until(bob, () => globalThis.match?.world.players.length === 2);
+    for (const page of [ann, bob]) await page.locator("text=Menu").click();
+
+    await ann.locator("#duel >> text=Private room").click();
+    // A younger match would be run again from its first tick.
+    await until(ann, (tick) => globalThis.match?.confirmedTick > tick, MAX_BEHIND_TICKS / 2);
+    const lost = ann.url();
+    await ann.reload();
+    await until(ann, () => globalThis.match?.status === "playing" || /not/.test(document.body.innerText));
+    expect(await ann.locator("#notice").textContent()).not.toContain("Could not join");
+    expect([ann.url() === lost, ann.url()]).toEqual([false, expect.stringMatching(/\?room=.*&private$/)]);
   });
 
   test("two skirmish pages, one behind a firewall, see one's order move its army among 2,000 units", async () => {

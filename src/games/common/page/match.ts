@@ -2,7 +2,7 @@
 import { type ClientRoom, connect, TickwireError } from "tickwire/client";
 import { joinMatch, type Match, type Simulation } from "tickwire/lockstep";
 import { element, showNotice } from "./dom.ts";
-import { leaveByMenuLink, playerName, takeSeat } from "./visit.ts";
+import { leaveByMenuLink, playerName, query, takeSeat } from "./visit.ts";
 
 const STATUS_MS = 250;
 
@@ -19,8 +19,8 @@ function showStatus(match: Match, room: ClientRoom): void {
     element("stats").textContent = [
       room.stats.transport,
       `round trip ${stats.rttMs} ms`,
-      `input delay ${stats.inputDelayTicks} ticks`,
-      `${stats.rollbacks - before.rollbacks} rollbacks/s`,
+      `input delay ${Math.round(stats.inputDelayTicks * match.world.dt * 1000)} ms`,
+      ...(stats.rollbacks > 0 ? [`${stats.rollbacks - before.rollbacks} rollbacks/s`] : []),
       `${((stats.bytesReceived - before.bytesReceived) / 1000).toFixed(1)} kB/s down`,
     ].join(" · ");
     before = stats;
@@ -48,9 +48,10 @@ export async function enterMatch<Input>(
   const room = await takeSeat(lobby, roomType).finally(() => lobby.close());
   const match = await joinMatch(simulation, room).catch(async (error) => {
     // A match lives only in its players, so it is gone when the last of them reloads. Start another.
-    if (!(error instanceof TickwireError) || error.code !== "state-lost") throw error;
+    if (!(error instanceof TickwireError) || error.code !== "state-lost" || query.has("spectate")) throw error;
     await room.closed;
-    history.replaceState(null, "", location.pathname);
+    if (query.has("room")) query.set("create", "");
+    query.delete("room");
   });
   if (!match) return enterMatch(roomType, simulation);
   showStatus(match, room);

@@ -30,7 +30,7 @@ export async function takeSeat<Types extends Messages, World = undefined>(
   if (!query.has("create")) return lobby.join(roomType, how);
   const room = await lobby.create(roomType, { ...how, isPrivate: query.has("private") });
   // The address is now an invitation, and a reload comes back to this room.
-  history.replaceState(null, "", `?room=${room.id}`);
+  history.replaceState(null, "", `?room=${room.id}${query.has("private") ? "&private" : ""}`);
   return room;
 }
 

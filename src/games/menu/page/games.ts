@@ -20,6 +20,8 @@ const EXAMPLES: readonly Example[] = [
     playsOffline: true,
   },
   { roomType: "cards", page: "cards", about: "A turn-based card game with hidden hands.", hasQueue: true },
+  { roomType: "skirmish", page: "skirmish", about: "Four armies and 2,000 units, in lockstep.", hasQueue: true },
+  { roomType: "duel", page: "duel", about: "A fighting game for two, with rollback.", hasQueue: true },
 ];
 
 const link = (text: string, href: string, className = ""): HTMLElement =>
