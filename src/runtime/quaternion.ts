@@ -57,7 +57,11 @@ export function dequantiseQuaternion(
 ): void {
   const largest = (words[wordAt] + 3) & 3;
   let rest = 0;
-  for (let k = 1; k < 4; k++) rest += (words[wordAt + k] * Math.SQRT1_2) ** 2 / (steps * steps);
+  for (let k = 1; k < 4; k++) {
+    // Not `** 2`, which an engine may approximate: lockstep peers need the same bits.
+    const part = words[wordAt + k] * Math.SQRT1_2;
+    rest += (part * part) / (steps * steps);
+  }
   // A client can send three parts that no rotation has; the game still gets a unit quaternion.
   const scale = Math.SQRT1_2 / steps / Math.sqrt(Math.max(rest, 1));
   for (let k = 1; k < 4; k++) cells[at + ((largest + k) & 3)] = words[wordAt + k] * scale;
