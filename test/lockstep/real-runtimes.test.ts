@@ -111,7 +111,7 @@ describe.skipIf(!chromiumPath)("with Chromium", () => {
     await until(ann, (tick) => globalThis.match?.confirmedTick > tick, MAX_BEHIND_TICKS / 2);
     const lost = ann.url();
     await ann.reload();
-    await until(ann, () => globalThis.match?.status === "playing" || /not/.test(document.body.innerText));
+    await until(ann, () => globalThis.match?.status === "playing" || /Could not/.test(document.body.textContent));
     expect(await ann.locator("#notice").textContent()).not.toContain("Could not join");
     expect([ann.url() === lost, ann.url()]).toEqual([false, expect.stringMatching(/\?room=.*&private$/)]);
   });

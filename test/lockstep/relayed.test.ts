@@ -1,12 +1,14 @@
 // Matches through a real relay room, on a simulated network.
-import { defineRelayRoom } from "tickwire/lockstep";
+import { defineGame } from "tickwire";
+import { hostGame } from "tickwire/host";
+import { defineRelayRoom, joinMatch } from "tickwire/lockstep";
 import { testMatch } from "tickwire/testing";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Unit } from "../../gen/skirmish/schema.ts";
 import { Egg, Laid, Queen } from "../../gen/swarm/schema.ts";
 import { defineSkirmish } from "../../src/games/skirmish/rules.ts";
-import { BAD_LINK, expectAgreement, MODES, swarmMatch } from "./support.ts";
-import { queenOf } from "./swarm.ts";
+import { BAD_LINK, expectAgreement, MODES, swarmMatch, watch } from "./support.ts";
+import { defineSwarm, queenOf } from "./swarm.ts";
 
 const happenings = (peer, seat) => peer.seen.filter((seen) => seen.seat === seat).map(({ what }) => what);
 
@@ -238,6 +240,18 @@ test("the match waits for minPlayers, and without lateJoin then takes only spect
   expect(ann.seen).toEqual([0, 1].map((seat) => ({ tick: 0, seat, what: "join" })));
   await expect(join()).rejects.toMatchObject({ code: "room-locked" });
   expect((await join({ spectate: true })).world.players).toHaveLength(2);
+});
+
+test("a listen server relays a match too, and its own player plays in it", async () => {
+  const simulation = defineSwarm();
+  const host = await hostGame(defineGame({ rooms: { relay: defineRelayRoom({ simulation, minPlayers: 2 }) } }));
+  onTestFinished(() => host.stop());
+  const join = async () => {
+    const lobby = await host.connect({ schema: simulation.relaySchema });
+    return watch(await joinMatch(simulation, await lobby.join("relay")));
+  };
+  const [ann, bob] = [await join(), await join()];
+  await vi.waitFor(() => expectAgreement(ann, bob, 20), 20_000);
 });
 
 test("each match has a seed of its own", async () => {
