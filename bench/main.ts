@@ -2,6 +2,7 @@
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { compareCodecs } from "./codec.ts";
 import { compareDuels } from "./duel.ts";
+import { measureExecutable } from "./executable.ts";
 import { type Figures, shapeOf } from "./job.ts";
 import { writeReport } from "./report.ts";
 import { measureRollback } from "./rollback.ts";
@@ -26,7 +27,7 @@ const atLeast =
   };
 
 async function run(
-  kind: Kind | "codec" | "duel" | "idle" | "joins" | "rollback" | "report",
+  kind: Kind | "codec" | "duel" | "executable" | "idle" | "joins" | "rollback" | "report",
   flags: Flags,
 ): Promise<void> {
   if (kind === "report") return writeReport();
@@ -34,6 +35,7 @@ async function run(
   if (kind === "codec") return print(compareCodecs(), {}, flags);
   if (kind === "duel") return print(await compareDuels(), {}, flags);
   if (kind === "rollback") return print({ tickwire: measureRollback() }, {}, flags);
+  if (kind === "executable") return print({ tickwire: await measureExecutable() }, {}, flags);
   if (kind === "idle") return print({ tickwire: await measureIdle(job) }, {}, flags);
   if (kind === "joins") return print({ tickwire: await measureJoins(job) }, {}, flags);
   const systems: System[] = flags.system ? [flags.system] : ["tickwire", "colyseus"];
@@ -60,6 +62,7 @@ await new Command("bench")
       "server",
       "codec",
       "duel",
+      "executable",
       "idle",
       "joins",
       "rollback",

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { drawChart, figure, type Panel } from "./chart.ts";
 import { compareCodecs } from "./codec.ts";
 import { compareDuels } from "./duel.ts";
+import { measureExecutable } from "./executable.ts";
 import { type Figures, type Job, median, shapeOf } from "./job.ts";
 import { measureRollback } from "./rollback.ts";
 import { compare, type Kind, measureIdle, measureJoins } from "./runs.ts";
@@ -76,6 +77,7 @@ export async function writeReport(): Promise<void> {
   const joins = await measureJoins(jobOf("squad", 100));
   const { tickwire, protobuf } = compareCodecs();
   const rollback = measureRollback();
+  const executable = await measureExecutable();
 
   const duels = Object.values(await compareDuels());
   const duelRow = (label: string, key: string): string[] => [label, ...duels.map((figures) => figure(figures[key]))];
@@ -109,6 +111,14 @@ export async function writeReport(): Promise<void> {
         `${figure(joins.joined)} in ${figure(joins.joinSeconds)} s; a running match had ${figure(joins.matchSnapshotsPerSecond)} snapshots/s, and ${joins.clockResets} clocks were reset`,
       ],
       ["An idle server", `${figure(idle.cpuPercent)}% of a core, ${figure(idle.memoryMiB)} MiB`],
+      [
+        "The examples as one executable",
+        `${figure(executable.sizeMiB)} MiB, of which Bun is ${figure(executable.runtimeMiB)}; ${figure(executable.gzippedMiB)} MiB gzipped`,
+      ],
+      [
+        "Its time to ready, and its memory at rest",
+        `${figure(executable.readyMs)} ms; ${figure(executable.memoryMiB)} MiB`,
+      ],
       [
         "Encode and decode one entity",
         `${figure(tickwire.nsPerEncodeAndDecode)} ns; protobuf ${figure(protobuf.nsPerEncodeAndDecode)} ns: ${figure(tickwire.timesAsFast)} times as fast`,

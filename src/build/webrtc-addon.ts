@@ -23,11 +23,11 @@ const loaderFor = (target: Target, addon: string): string =>
 export function webRtcAddon(target: Target, warn: (message: string) => void): BunPlugin {
   const platform = target === "deno" ? thisPlatform() : target;
   const addon = findAddon(platform);
-  const [os, cpu] = platform.replace("windows", "win32").split("-");
+  const [os, cpu, libc] = platform.replace("windows", "win32").split("-");
   if (!addon) {
     warn(
       `the WebRTC addon for ${platform} is not installed, so browsers will play over WebSockets. ` +
-        `To include it, run \`bun install --os=${os} --cpu=${cpu}\`, and build again`,
+        `To include it, run \`bun install --os=${os} --cpu=${cpu}${libc ? ` --libc=${libc}` : ""}\`, and build again`,
     );
   }
   const absent = `export class PeerConnection {

@@ -114,6 +114,6 @@ export interface Simulation<Input = unknown, Data = unknown> {
   readonly relaySchema: Schema;
   /** @internal */
   readonly $rules: Rules;
-  /** @internal Never set: it carries the types. */
+  /** Never set: it carries the types. */
   readonly $types?: { readonly input: Input; readonly data: Data };
 }

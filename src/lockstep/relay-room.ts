@@ -28,7 +28,7 @@ export interface RelayRoomDefinition<Input = unknown, Data = unknown> extends Ma
 }
 
 export interface RelayRoomType<Input = unknown, Data = unknown> extends RoomType {
-  /** @internal */
+  /** For the test kit, which takes its types from it. */
   readonly $simulation: Simulation<Input, Data>;
 }
 

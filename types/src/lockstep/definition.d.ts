@@ -1,6 +1,6 @@
 import type { Entity } from "../runtime/entity.js";
 import type { EntityType, EventType, InputType, Messages, Schema } from "../runtime/schema.js";
-export interface Player<Input = unknown> {
+export interface MatchPlayer<Input = unknown> {
     /** From 0 to `maxPlayers - 1`. It may be given to someone else after this player has left. */
     readonly seat: number;
     /** From matchmaking, or from an invitation. */
@@ -10,6 +10,16 @@ export interface Player<Input = unknown> {
     /** For this tick. The object is reused. */
     readonly input: Readonly<Input>;
 }
+/** What a game gives for one input: any field may be left out. */
+export type Controls<Input> = Input extends string | number | bigint | boolean | undefined | Entity | Uint8Array ? Input : Input extends readonly (infer Item)[] ? readonly Controls<Item>[] : Input extends {
+    readonly case: infer Case extends string;
+    readonly value: infer Value;
+} ? {
+    readonly case: Case;
+    readonly value: Controls<Value>;
+} : {
+    readonly [Field in keyof Input]?: Controls<Input[Field]> | undefined;
+};
 /** The state of a match, for drawing. Changing any of it outside the simulation's hooks is a desync. */
 export interface WorldView<Input = unknown, Data = unknown> {
     /** In a hook, the tick that is running, from 0. Outside, the next one. */
@@ -17,7 +27,7 @@ export interface WorldView<Input = unknown, Data = unknown> {
     /** Seconds per tick. */
     readonly dt: number;
     /** In order of seat. */
-    readonly players: readonly Player<Input>[];
+    readonly players: readonly MatchPlayer<Input>[];
     /** What `state.create` made. A rollback replaces it. */
     readonly data: Data;
     /** The entities alive now, in the same order on every peer. The array does not change afterwards. */
@@ -68,14 +78,19 @@ export interface SimulationDefinition<Types extends Messages = Messages, Input =
     readonly state?: CustomState<Data>;
     /** Before tick 0, and before anyone has joined. */
     onCreate?(world: NoInfer<World<Input, Data>>): void;
-    onJoin?(world: NoInfer<World<Input, Data>>, player: NoInfer<Player<Input>>): void;
-    onLeave?(world: NoInfer<World<Input, Data>>, player: NoInfer<Player<Input>>): void;
+    onJoin?(world: NoInfer<World<Input, Data>>, player: NoInfer<MatchPlayer<Input>>): void;
+    onLeave?(world: NoInfer<World<Input, Data>>, player: NoInfer<MatchPlayer<Input>>): void;
     /** Runs one tick, after its leaves and joins. */
     step(world: NoInfer<World<Input, Data>>): void;
 }
 /** From `defineSimulation`. */
-export interface Simulation<Types extends Messages = Messages, Input = unknown, Data = unknown> {
+export interface Simulation<Input = unknown, Data = unknown> {
     /** What to give the lobby as `schema`, to join a room that relays this simulation. */
     readonly relaySchema: Schema;
+    /** Never set: it carries the types. */
+    readonly $types?: {
+        readonly input: Input;
+        readonly data: Data;
+    };
 }
 export {};

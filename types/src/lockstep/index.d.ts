@@ -1,11 +1,13 @@
 export type { Desync, MatchEnd } from "./control.js";
-export type { Player, Simulation, World, WorldView } from "./definition.js";
+export type { MatchPolicy } from "./coordinator/policy.js";
+export type { Controls, CustomState, MatchPlayer, Simulation, World, WorldView } from "./definition.js";
 export { fixed } from "./fixed.js";
 export { joinMatch } from "./join-match.js";
-export type { Controls, Match, MatchStats, MatchStatus } from "./match.js";
-export { joinPeer } from "./peer/guest.js";
-export { type HostedMatch, hostMatch } from "./peer/host.js";
+export type { Match, MatchMember, MatchStats, MatchStatus } from "./match.js";
+export { joinPeerMatch } from "./peer/guest.js";
+export { type HostedMatch, hostPeerMatch, type PeerHostOptions } from "./peer/host.js";
+export type { InviteOptions } from "./peer/invitations.js";
 export { defineRelayRoom, type RelayRoomType } from "./relay-room.js";
 export { defineSimulation } from "./simulation.js";
-export { DesyncError, type SyncTest, startSyncTest } from "./sync-test.js";
+export { DesyncError, type SyncTest, type SyncTestOptions, startSyncTest } from "./sync-test.js";
 export {};

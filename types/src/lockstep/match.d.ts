@@ -1,10 +1,7 @@
 import type { Unsubscribe } from "../client/handlers.js";
-import type { InputOf } from "../client/room.js";
-import type { EventType, Messages } from "../runtime/schema.js";
+import type { EventType } from "../runtime/schema.js";
 import type { Desync, MatchEnd } from "./control.js";
-import type { WorldView } from "./definition.js";
-/** What a game gives for one input: any field may be left out. */
-export type Controls<Types extends Messages> = InputOf<Types>;
+import type { Controls, WorldView } from "./definition.js";
 /** "waiting" is before the start, and "stalled" while inputs are more than a quarter of a second overdue. */
 export type MatchStatus = "waiting" | "playing" | "stalled" | "catching-up" | "closed";
 export interface MatchMember {
@@ -26,7 +23,7 @@ export interface MatchStats {
     readonly bytesReceived: number;
     readonly bytesSent: number;
 }
-export interface Match<Types extends Messages = Messages, Input = unknown, Data = unknown> {
+export interface Match<Input = unknown, Data = unknown> {
     /** What to draw. With rollback, it includes the ticks that were run on guesses. */
     readonly world: WorldView<Input, Data>;
     /** From 0 to 1: how far the clock is between the world's last tick and its next. */
@@ -45,9 +42,10 @@ export interface Match<Types extends Messages = Messages, Input = unknown, Data 
     readonly closed: Promise<MatchEnd>;
     /**
      * Call before drawing each frame. It sends an input for each tick that has passed, and runs the ticks that are due.
-     * A function is called once for each input, so an order that it gives once is in exactly one.
+     * A function is called once for each input, so an order that it gives once is applied once. Only those that are on
+     * their way when the match gives up waiting for this player are lost.
      */
-    update(controls?: Controls<Types> | (() => Controls<Types> | undefined)): void;
+    update(controls?: Controls<Input> | (() => Controls<Input> | undefined)): void;
     /** Hears each effect once, when its tick is confirmed. An effect of a wrong guess is never heard. */
     on<Effect>(type: EventType<Effect>, handler: (effect: Effect, info: {
         readonly tick: number;

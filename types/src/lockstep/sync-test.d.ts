@@ -1,7 +1,5 @@
-import type { InputOf } from "../client/room.js";
-import type { Messages } from "../runtime/schema.js";
 import { type Desync } from "./control.js";
-import type { Simulation, WorldView } from "./definition.js";
+import type { Controls, Simulation, WorldView } from "./definition.js";
 export declare class DesyncError extends Error implements Desync {
     readonly name = "DesyncError";
     readonly tick: number;
@@ -14,14 +12,16 @@ export interface SyncTestOptions {
     readonly seed?: number;
     /** How far back each step goes. The default is 8. With 0 nothing is checked, and the simulation just runs. */
     readonly rewindTicks?: number;
+    /** By seat. By default no player has a team. */
+    readonly teams?: readonly number[];
 }
-export interface SyncTest<Types extends Messages = Messages, Input = unknown, Data = unknown> {
+export interface SyncTest<Input = unknown, Data = unknown> {
     readonly world: WorldView<Input, Data>;
     /** Of the present state, as peers would compare it. */
     readonly checksum: number;
-    /** Runs one tick with an input for each seat, where undefined is an empty seat. Throws a DesyncError. */
-    step(inputs: readonly (InputOf<Types> | undefined)[]): void;
+    /** Runs one tick with an input for each seat, or "away", or undefined for an empty one. Throws a DesyncError. */
+    step(inputs: readonly (Controls<Input> | "away" | undefined)[]): void;
 }
 /** Finds, with no network, what would make peers disagree: state that is not saved, or a step that is not repeatable. */
-export declare function startSyncTest<Types extends Messages, Input, Data>(simulation: Simulation<Types, Input, Data>, options?: SyncTestOptions): SyncTest<Types, Input, Data>;
+export declare function startSyncTest<Input, Data>(simulation: Simulation<Input, Data>, options?: SyncTestOptions): SyncTest<Input, Data>;
 export {};

@@ -1,9 +1,8 @@
-import type { Messages } from "../../runtime/schema.js";
 import { type MatchPolicy } from "../coordinator/policy.js";
 import type { Simulation } from "../definition.js";
 import type { Match } from "../match.js";
 import { type InviteOptions } from "./invitations.js";
-export interface HostOptions extends MatchPolicy {
+export interface PeerHostOptions extends MatchPolicy {
     /** The host's own. */
     readonly name?: string;
     readonly team?: number;
@@ -15,10 +14,10 @@ export interface HostOptions extends MatchPolicy {
     readonly publicAddress?: string;
     readonly publicPort?: number;
 }
-export interface HostedMatch<Types extends Messages = Messages, Input = unknown, Data = unknown> extends Match<Types, Input, Data> {
-    /** Text for one guest's `joinPeer`, good for one connection. It holds that connection's keys, so send it privately. */
+export interface HostedMatch<Input = unknown, Data = unknown> extends Match<Input, Data> {
+    /** Text for one guest's `joinPeerMatch`, good for one connection. It holds that connection's keys, so send it privately. */
     invite(options?: InviteOptions): string;
 }
 /** Starts a match with no server, on Bun or Deno, and plays in its seat 0. It ends for everyone when the host leaves. */
-export declare function hostMatch<Types extends Messages, Input, Data>(simulation: Simulation<Types, Input, Data>, options?: HostOptions): Promise<HostedMatch<Types, Input, Data>>;
+export declare function hostPeerMatch<Input, Data>(simulation: Simulation<Input, Data>, options?: PeerHostOptions): Promise<HostedMatch<Input, Data>>;
 export {};
