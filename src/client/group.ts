@@ -18,7 +18,7 @@ export class Group {
   readonly #handlers: Handlers<"chat" | "presence">;
   readonly #stops: Unsubscribe[];
 
-  /** @internal @internal */
+  /** @internal */
   constructor(name: string, calls: LobbyCalls, report: (error: unknown) => void, onLeft: () => void) {
     this.name = name;
     this.#calls = calls;
@@ -37,7 +37,7 @@ export class Group {
     ];
   }
 
-  /** @internal @internal */
+  /** @internal */
   async $join(): Promise<this> {
     // Taken as the answer arrives, since the next message may already be a change to it.
     const take = ({ members }: { members: Member[] }): void => {

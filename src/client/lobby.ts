@@ -67,7 +67,7 @@ export class Lobby<Default extends Messages = Messages> {
   /** Set once the server is known to be stopping. */
   #matchesEndAtMs: number | undefined;
 
-  /** @internal @internal */
+  /** @internal */
   static async $connect<Types extends Messages>(
     url: string | URL,
     options: ConnectOptions<Types>,

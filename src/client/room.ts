@@ -54,12 +54,12 @@ export class ClientRoom<Types extends Messages = Messages> {
   /** Resolves when the connection ends, however it does. The entities keep their last state. */
   readonly closed: Promise<Closure>;
   readonly switches: Switches;
-  /** @internal @internal */
+  /** @internal */
   readonly $session: Session;
   readonly #keys: SeatKeys;
   readonly #tokenHandlers: Handlers<"token">;
 
-  /** @internal @internal */
+  /** @internal */
   constructor(identity: RoomIdentity, session: Session, switches: Switches, keys: SeatKeys) {
     this.#keys = keys;
     this.#tokenHandlers = new Handlers(session.reportError);

@@ -31,7 +31,7 @@ export interface TestOptions {
   readonly record?: string;
   /** Gets what the server would log as an error. Without this, such an error fails the test. */
   readonly onError?: (error: unknown, where: string) => void;
-  /** @internal Where counters and the clock start. @internal */
+  /** @internal Where counters and the clock start. */
   readonly $start?: { readonly counter?: number; readonly timeMs?: number };
 }
 
@@ -64,14 +64,14 @@ export interface TestClient<Types extends Messages = Messages> extends ClientRoo
 type TypesOf<Rooms extends RoomTypes, Name extends keyof Rooms> = Rooms[Name]["schema"]["messages"];
 
 export class TestGame<Rooms extends RoomTypes = RoomTypes> {
-  /** @internal @internal */
+  /** @internal */
   readonly $server: SimulatedServer;
-  /** @internal @internal */
+  /** @internal */
   readonly $time: SimulatedTime;
   readonly #random: () => number;
   readonly #link: LinkQuality;
 
-  /** @internal @internal */
+  /** @internal */
   constructor(server: SimulatedServer, time: SimulatedTime, random: () => number, link: LinkQuality) {
     this.$server = server;
     this.$time = time;
@@ -170,7 +170,7 @@ export class TestGame<Rooms extends RoomTypes = RoomTypes> {
     tick.drain();
   }
 
-  /** @internal Joins without running time. @internal */
+  /** @internal Joins without running time. */
   async $connect(roomType: string, how: TestJoinOptions<Messages>): Promise<TestClient> {
     const { rooms } = this.$server.game;
     const { schema } = rooms[roomType] ?? Object.values(rooms)[0];
