@@ -627,6 +627,24 @@ export const Move: $.InputType<Move, Move$Init> = {
     words[at + 3] = reader.read(1);
     words[at + 4] = reader.read(1);
   },
+  fieldNames: ["dx", "dz", "aim", "fire", "launch"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]! + 127, 8);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]! + 127, 8);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]!, 12);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 3]!, 1);
+    fieldBits[3]! += writer.position;
+    fieldBits[4]! -= writer.position;
+    writer.write(words[at + 4]!, 1);
+    fieldBits[4]! += writer.position;
+  },
   buttonWords: [3, 4],
   smoothFields: [{ word: 0, bits: 8 }, { word: 1, bits: 8 }, { word: 2, bits: 12 }],
   maxDeltaBits: 84,
@@ -711,6 +729,38 @@ export const Player: $.EntityType<Player, Player$Init> = {
       words[at + 9] = reader.read(7);
     }
   },
+  fieldNames: ["x", "z", "aim", "health", "shots", "team", "score", "rifle_wait", "rocket_wait"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]! + 8191, 14);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]! + 8191, 14);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]!, 12);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 3]!, 7);
+    fieldBits[3]! += writer.position;
+    fieldBits[4]! -= writer.position;
+    writer.write(words[at + 4]!, 3);
+    fieldBits[4]! += writer.position;
+    fieldBits[5]! -= writer.position;
+    writer.write(words[at + 5]!, 1);
+    fieldBits[5]! += writer.position;
+    fieldBits[6]! -= writer.position;
+    writer.writeReference(words, at + 6);
+    fieldBits[6]! += writer.position;
+    if (audience >= 2) {
+      fieldBits[7]! -= writer.position;
+      writer.write(words[at + 8]!, 4);
+      fieldBits[7]! += writer.position;
+      fieldBits[8]! -= writer.position;
+      writer.write(words[at + 9]!, 7);
+      fieldBits[8]! += writer.position;
+    }
+  },
   motion: { linear: [0, 1], angles: [2], quaternions: [] },
   wordsByAudience: [8, 8, 10],
   axes: [true, false, true],
@@ -759,6 +809,53 @@ export const Player: $.EntityType<Player, Player$Init> = {
       }
     }
   },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.writeDifference(words[at]! - base[baseAt]!, 14, $.riceOrder(tuning, 0, age));
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 14, $.riceOrder(tuning, 1, age));
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.writeDifference(words[at + 2]! - base[baseAt + 2]!, 12, $.riceOrder(tuning, 2, age));
+    fieldBits[2]! += writer.position;
+    if (writer.writeFlag(words[at + 3] !== base[baseAt + 3]! || words[at + 4] !== base[baseAt + 4]! || words[at + 5] !== base[baseAt + 5]! || $.differs(words, at + 6, base, baseAt + 6, 2))) {
+      if (writer.writeFlag(words[at + 3] !== base[baseAt + 3]!)) {
+        fieldBits[3]! -= writer.position;
+        writer.write(words[at + 3]!, 7);
+        fieldBits[3]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 4] !== base[baseAt + 4]!)) {
+        fieldBits[4]! -= writer.position;
+        writer.write(words[at + 4]!, 3);
+        fieldBits[4]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 5] !== base[baseAt + 5]!)) {
+        fieldBits[5]! -= writer.position;
+        writer.write(words[at + 5]!, 1);
+        fieldBits[5]! += writer.position;
+      }
+      if (writer.writeFlag($.differs(words, at + 6, base, baseAt + 6, 2))) {
+        fieldBits[6]! -= writer.position;
+        writer.writeReference(words, at + 6);
+        fieldBits[6]! += writer.position;
+      }
+    }
+    if (audience >= 2) {
+      if (writer.writeFlag(words[at + 8] !== base[baseAt + 8]! || words[at + 9] !== base[baseAt + 9]!)) {
+        if (writer.writeFlag(words[at + 8] !== base[baseAt + 8]!)) {
+          fieldBits[7]! -= writer.position;
+          writer.write(words[at + 8]!, 4);
+          fieldBits[7]! += writer.position;
+        }
+        if (writer.writeFlag(words[at + 9] !== base[baseAt + 9]!)) {
+          fieldBits[8]! -= writer.position;
+          writer.write(words[at + 9]!, 7);
+          fieldBits[8]! += writer.position;
+        }
+      }
+    }
+  },
 };
 
 /** Smallest 37 bits (5 B), largest 37 bits (5 B). */
@@ -796,6 +893,21 @@ export const Rocket: $.EntityType<Rocket, Rocket$Init> = {
     words[at + 2] = reader.read(12);
     words[at + 3] = reader.read(1);
   },
+  fieldNames: ["x", "z", "heading", "team"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]! + 2047, 12);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]! + 2047, 12);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]!, 12);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 3]!, 1);
+    fieldBits[3]! += writer.position;
+  },
   motion: { linear: [0, 1], angles: [2], quaternions: [] },
   wordsByAudience: [4, 4, 4],
   axes: [true, false, true],
@@ -818,6 +930,22 @@ export const Rocket: $.EntityType<Rocket, Rocket$Init> = {
     words[at + 1] = reader.atMost(reader.readDifference(words[at + 1]! + 2047, 12, $.riceOrder(tuning, 1, age)), 4094) - 2047;
     words[at + 2] = reader.readDifference(words[at + 2]!, 12, $.riceOrder(tuning, 2, age));
     if (reader.readFlag()) words[at + 3] = reader.read(1);
+  },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.writeDifference(words[at]! - base[baseAt]!, 12, $.riceOrder(tuning, 0, age));
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 12, $.riceOrder(tuning, 1, age));
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.writeDifference(words[at + 2]! - base[baseAt + 2]!, 12, $.riceOrder(tuning, 2, age));
+    fieldBits[2]! += writer.position;
+    if (writer.writeFlag(words[at + 3] !== base[baseAt + 3]!)) {
+      fieldBits[3]! -= writer.position;
+      writer.write(words[at + 3]!, 1);
+      fieldBits[3]! += writer.position;
+    }
   },
 };
 
@@ -848,6 +976,15 @@ export const HealthPack: $.EntityType<HealthPack, HealthPack$Init> = {
     words[at] = reader.atMost(reader.read(10), 1022) - 511;
     words[at + 1] = reader.atMost(reader.read(10), 1022) - 511;
   },
+  fieldNames: ["x", "z"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]! + 511, 10);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]! + 511, 10);
+    fieldBits[1]! += writer.position;
+  },
   motion: { linear: [0, 1], angles: [], quaternions: [] },
   wordsByAudience: [2, 2, 2],
   axes: [true, false, true],
@@ -866,6 +1003,14 @@ export const HealthPack: $.EntityType<HealthPack, HealthPack$Init> = {
   readDelta(reader, words, at, audience, tuning, age) {
     words[at] = reader.atMost(reader.readDifference(words[at]! + 511, 10, $.riceOrder(tuning, 0, age)), 1022) - 511;
     words[at + 1] = reader.atMost(reader.readDifference(words[at + 1]! + 511, 10, $.riceOrder(tuning, 1, age)), 1022) - 511;
+  },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.writeDifference(words[at]! - base[baseAt]!, 10, $.riceOrder(tuning, 0, age));
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 10, $.riceOrder(tuning, 1, age));
+    fieldBits[1]! += writer.position;
   },
 };
 
@@ -906,6 +1051,22 @@ export const Score: $.EntityType<Score, Score$Init> = {
     words[at + 8] = reader.atMost(reader.read(10), 999);
     words[at + 9] = reader.atMost(reader.read(10), 999);
   },
+  fieldNames: ["name", "team", "kills", "deaths"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 5);
+    writer.writeWords(words, at + 1, words[at]! * 8);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 7]!, 1);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 8]!, 10);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 9]!, 10);
+    fieldBits[3]! += writer.position;
+  },
   motion: { linear: [], angles: [], quaternions: [] },
   wordsByAudience: [10, 10, 10],
   axes: [false, false, false],
@@ -938,6 +1099,31 @@ export const Score: $.EntityType<Score, Score$Init> = {
       if (reader.readFlag()) words[at + 7] = reader.read(1);
       if (reader.readFlag()) words[at + 8] = reader.atMost(reader.readDifference(words[at + 8]!, 10, 5), 999);
       if (reader.readFlag()) words[at + 9] = reader.atMost(reader.readDifference(words[at + 9]!, 10, 5), 999);
+    }
+  },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    if (writer.writeFlag($.differs(words, at, base, baseAt, 7) || words[at + 7] !== base[baseAt + 7]! || words[at + 8] !== base[baseAt + 8]! || words[at + 9] !== base[baseAt + 9]!)) {
+      if (writer.writeFlag($.differs(words, at, base, baseAt, 7))) {
+        fieldBits[0]! -= writer.position;
+        writer.write(words[at]!, 5);
+        writer.writeWords(words, at + 1, words[at]! * 8);
+        fieldBits[0]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 7] !== base[baseAt + 7]!)) {
+        fieldBits[1]! -= writer.position;
+        writer.write(words[at + 7]!, 1);
+        fieldBits[1]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 8] !== base[baseAt + 8]!)) {
+        fieldBits[2]! -= writer.position;
+        writer.writeDifference(words[at + 8]! - base[baseAt + 8]!, 10, 5);
+        fieldBits[2]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 9] !== base[baseAt + 9]!)) {
+        fieldBits[3]! -= writer.position;
+        writer.writeDifference(words[at + 9]! - base[baseAt + 9]!, 10, 5);
+        fieldBits[3]! += writer.position;
+      }
     }
   },
 };
@@ -977,6 +1163,21 @@ export const Round: $.EntityType<Round, Round$Init> = {
     words[at + 2] = reader.atMost(reader.read(10), 999);
     words[at + 3] = reader.atMost(reader.read(10), 999);
   },
+  fieldNames: ["seconds_left", "is_over", "red_kills", "blue_kills"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 8);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]!, 1);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]!, 10);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 3]!, 10);
+    fieldBits[3]! += writer.position;
+  },
   motion: { linear: [], angles: [], quaternions: [] },
   wordsByAudience: [4, 4, 4],
   axes: [false, false, false],
@@ -1002,6 +1203,26 @@ export const Round: $.EntityType<Round, Round$Init> = {
       if (reader.readFlag()) words[at + 1] = words[at + 1]! ^ 1;
       if (reader.readFlag()) words[at + 2] = reader.atMost(reader.readDifference(words[at + 2]!, 10, 5), 999);
       if (reader.readFlag()) words[at + 3] = reader.atMost(reader.readDifference(words[at + 3]!, 10, 5), 999);
+    }
+  },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    if (writer.writeFlag(words[at] !== base[baseAt]! || words[at + 1] !== base[baseAt + 1]! || words[at + 2] !== base[baseAt + 2]! || words[at + 3] !== base[baseAt + 3]!)) {
+      if (writer.writeFlag(words[at] !== base[baseAt]!)) {
+        fieldBits[0]! -= writer.position;
+        writer.write(words[at]!, 8);
+        fieldBits[0]! += writer.position;
+      }
+      writer.writeFlag(words[at + 1] !== base[baseAt + 1]!);
+      if (writer.writeFlag(words[at + 2] !== base[baseAt + 2]!)) {
+        fieldBits[2]! -= writer.position;
+        writer.writeDifference(words[at + 2]! - base[baseAt + 2]!, 10, 5);
+        fieldBits[2]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 3] !== base[baseAt + 3]!)) {
+        fieldBits[3]! -= writer.position;
+        writer.writeDifference(words[at + 3]! - base[baseAt + 3]!, 10, 5);
+        fieldBits[3]! += writer.position;
+      }
     }
   },
 };
@@ -1030,6 +1251,12 @@ export const Hit: $.EventType<Hit, Hit$Init, "server"> = {
   },
   read(reader, words, at, audience) {
     reader.readReference(words, at);
+  },
+  fieldNames: ["victim"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.writeReference(words, at);
+    fieldBits[0]! += writer.position;
   },
   reliable: false,
   sender: "server",
@@ -1060,6 +1287,12 @@ export const Blast: $.EventType<Blast, Blast$Init, "server"> = {
   },
   read(reader, words, at, audience) {
     reader.readReference(words, at);
+  },
+  fieldNames: ["rocket"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.writeReference(words, at);
+    fieldBits[0]! += writer.position;
   },
   reliable: false,
   sender: "server",
@@ -1096,6 +1329,15 @@ export const Kill: $.EventType<Kill, Kill$Init, "server"> = {
   read(reader, words, at, audience) {
     reader.readReference(words, at);
     reader.readReference(words, at + 2);
+  },
+  fieldNames: ["killer", "victim"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.writeReference(words, at);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.writeReference(words, at + 2);
+    fieldBits[1]! += writer.position;
   },
   reliable: true,
   sender: "server",

@@ -188,6 +188,27 @@ export const Body: $.EntityType<Body, Body$Init> = {
     words[at + 4] = reader.read(8);
     words[at + 5] = reader.read(8);
   },
+  fieldNames: ["x", "y", "z", "yaw", "health", "flags"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]! + 32767, 16);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]! + 32767, 16);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]! + 32767, 16);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 3]!, 8);
+    fieldBits[3]! += writer.position;
+    fieldBits[4]! -= writer.position;
+    writer.write(words[at + 4]!, 8);
+    fieldBits[4]! += writer.position;
+    fieldBits[5]! -= writer.position;
+    writer.write(words[at + 5]!, 8);
+    fieldBits[5]! += writer.position;
+  },
   motion: { linear: [0, 1, 2], angles: [3], quaternions: [] },
   wordsByAudience: [6, 6, 6],
   axes: [true, false, true],
@@ -217,6 +238,32 @@ export const Body: $.EntityType<Body, Body$Init> = {
     if (reader.readFlag()) {
       if (reader.readFlag()) words[at + 4] = reader.read(8);
       if (reader.readFlag()) words[at + 5] = reader.read(8);
+    }
+  },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.writeDifference(words[at]! - base[baseAt]!, 16, $.riceOrder(tuning, 0, age));
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 16, $.riceOrder(tuning, 1, age));
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.writeDifference(words[at + 2]! - base[baseAt + 2]!, 16, $.riceOrder(tuning, 2, age));
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.writeDifference(words[at + 3]! - base[baseAt + 3]!, 8, $.riceOrder(tuning, 3, age));
+    fieldBits[3]! += writer.position;
+    if (writer.writeFlag(words[at + 4] !== base[baseAt + 4]! || words[at + 5] !== base[baseAt + 5]!)) {
+      if (writer.writeFlag(words[at + 4] !== base[baseAt + 4]!)) {
+        fieldBits[4]! -= writer.position;
+        writer.write(words[at + 4]!, 8);
+        fieldBits[4]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 5] !== base[baseAt + 5]!)) {
+        fieldBits[5]! -= writer.position;
+        writer.write(words[at + 5]!, 8);
+        fieldBits[5]! += writer.position;
+      }
     }
   },
 };
@@ -259,6 +306,24 @@ export const Controls: $.InputType<Controls, Controls$Init> = {
     words[at + 2] = reader.atMost(reader.read(8), 254) - 127;
     words[at + 3] = reader.read(12);
     words[at + 4] = reader.read(12);
+  },
+  fieldNames: ["buttons", "dx", "dz", "yaw", "pitch"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 8);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]! + 127, 8);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]! + 127, 8);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 3]!, 12);
+    fieldBits[3]! += writer.position;
+    fieldBits[4]! -= writer.position;
+    writer.write(words[at + 4]!, 12);
+    fieldBits[4]! += writer.position;
   },
   buttonWords: [],
   smoothFields: [{ word: 1, bits: 8 }, { word: 2, bits: 8 }, { word: 3, bits: 12 }, { word: 4, bits: 12 }],

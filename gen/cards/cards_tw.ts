@@ -424,6 +424,16 @@ export const Drawn$codec: $.Codec<Drawn, Drawn$Init> = {
       words[at + 2] = reader.atMost(reader.read(4), 12);
     }
   },
+  fieldNames: ["card"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 1);
+    if (words[at]! === 1) {
+      writer.write(words[at + 1]!, 2);
+      writer.write(words[at + 2]!, 4);
+    }
+    fieldBits[0]! += writer.position;
+  },
 };
 
 /** Smallest 1 bits (1 B), largest 78 bits (10 B). */
@@ -496,6 +506,25 @@ export const Seat: $.EntityType<Seat, Seat$Init> = {
         words[at + 9 + $i0 * 2] = reader.read(2);
         words[at + 10 + $i0 * 2] = reader.atMost(reader.read(4), 12);
       }
+    }
+  },
+  fieldNames: ["name", "card_count", "hand"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 5);
+    writer.writeWords(words, at + 1, words[at]! * 8);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 7]!, 6);
+    fieldBits[1]! += writer.position;
+    if (audience >= 2) {
+      fieldBits[2]! -= writer.position;
+      writer.write(words[at + 8]!, 6);
+      for (let $i0 = 0; $i0 < words[at + 8]!; $i0++) {
+        writer.write(words[at + 9 + $i0 * 2]!, 2);
+        writer.write(words[at + 10 + $i0 * 2]!, 4);
+      }
+      fieldBits[2]! += writer.position;
     }
   },
   motion: { linear: [], angles: [], quaternions: [] },
@@ -573,6 +602,45 @@ export const Seat: $.EntityType<Seat, Seat$Init> = {
       }
     }
   },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    if (writer.writeFlag($.differs(words, at, base, baseAt, 7) || words[at + 7] !== base[baseAt + 7]!)) {
+      if (writer.writeFlag($.differs(words, at, base, baseAt, 7))) {
+        fieldBits[0]! -= writer.position;
+        writer.write(words[at]!, 5);
+        writer.writeWords(words, at + 1, words[at]! * 8);
+        fieldBits[0]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 7] !== base[baseAt + 7]!)) {
+        fieldBits[1]! -= writer.position;
+        writer.write(words[at + 7]!, 6);
+        fieldBits[1]! += writer.position;
+      }
+    }
+    if (audience >= 2) {
+      if (writer.writeFlag($.differs(words, at + 8, base, baseAt + 8, 105))) {
+        fieldBits[2]! -= writer.position;
+        writer.write(words[at + 8]!, 6);
+        const $i0Kept = words[at + 8]! < base[baseAt + 8]! ? words[at + 8]! : base[baseAt + 8]!;
+        let $i0Next = 0;
+        for (let $i0 = 0; $i0 < $i0Kept; $i0++) {
+          if (!($.differs(words, at + 9 + $i0 * 2, base, baseAt + 9 + $i0 * 2, 2))) continue;
+          writer.writeFlag(true);
+          writer.writeCount($i0 - $i0Next);
+          $i0Next = $i0 + 1;
+          if (writer.writeFlag(words[at + 9 + $i0 * 2] !== base[baseAt + 9 + $i0 * 2]! || words[at + 10 + $i0 * 2] !== base[baseAt + 10 + $i0 * 2]!)) {
+            if (writer.writeFlag(words[at + 9 + $i0 * 2] !== base[baseAt + 9 + $i0 * 2]!)) writer.write(words[at + 9 + $i0 * 2]!, 2);
+            if (writer.writeFlag(words[at + 10 + $i0 * 2] !== base[baseAt + 10 + $i0 * 2]!)) writer.write(words[at + 10 + $i0 * 2]!, 4);
+          }
+        }
+        writer.writeFlag(false);
+        for (let $i0 = $i0Kept; $i0 < words[at + 8]!; $i0++) {
+          writer.write(words[at + 9 + $i0 * 2]!, 2);
+          writer.write(words[at + 10 + $i0 * 2]!, 4);
+        }
+        fieldBits[2]! += writer.position;
+      }
+    }
+  },
 };
 
 /** Smallest 3 bits (1 B), largest 163 bits (21 B). */
@@ -625,6 +693,22 @@ export const Table: $.EntityType<Table, Table$Init> = {
     }
     reader.readReference(words, at + 3);
     reader.readReference(words, at + 5);
+  },
+  fieldNames: ["top", "turn", "winner"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 1);
+    if (words[at]! === 1) {
+      writer.write(words[at + 1]!, 2);
+      writer.write(words[at + 2]!, 4);
+    }
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.writeReference(words, at + 3);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.writeReference(words, at + 5);
+    fieldBits[2]! += writer.position;
   },
   motion: { linear: [], angles: [], quaternions: [] },
   wordsByAudience: [7, 7, 7],
@@ -688,6 +772,38 @@ export const Table: $.EntityType<Table, Table$Init> = {
       }
     }
   },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    if (writer.writeFlag($.differs(words, at, base, baseAt, 3) || $.differs(words, at + 3, base, baseAt + 3, 2) || $.differs(words, at + 5, base, baseAt + 5, 2))) {
+      if (writer.writeFlag($.differs(words, at, base, baseAt, 3))) {
+        fieldBits[0]! -= writer.position;
+        if (writer.writeFlag(words[at] !== base[baseAt]!)) {
+          writer.write(words[at]!, 1);
+          if (words[at]! === 1) {
+            writer.write(words[at + 1]!, 2);
+            writer.write(words[at + 2]!, 4);
+          }
+        } else {
+          if (words[at]! === 1) {
+            if (writer.writeFlag(words[at + 1] !== base[baseAt + 1]! || words[at + 2] !== base[baseAt + 2]!)) {
+              if (writer.writeFlag(words[at + 1] !== base[baseAt + 1]!)) writer.write(words[at + 1]!, 2);
+              if (writer.writeFlag(words[at + 2] !== base[baseAt + 2]!)) writer.write(words[at + 2]!, 4);
+            }
+          }
+        }
+        fieldBits[0]! += writer.position;
+      }
+      if (writer.writeFlag($.differs(words, at + 3, base, baseAt + 3, 2))) {
+        fieldBits[1]! -= writer.position;
+        writer.writeReference(words, at + 3);
+        fieldBits[1]! += writer.position;
+      }
+      if (writer.writeFlag($.differs(words, at + 5, base, baseAt + 5, 2))) {
+        fieldBits[2]! -= writer.position;
+        writer.writeReference(words, at + 5);
+        fieldBits[2]! += writer.position;
+      }
+    }
+  },
 };
 
 /** Smallest 0 bits (0 B), largest 0 bits (0 B). */
@@ -708,6 +824,9 @@ export const Deal: $.RequestType<Deal, Deal$Init, void, void> = {
   write(writer, words, at, audience) {
   },
   read(reader, words, at, audience) {
+  },
+  fieldNames: [],
+  measure(writer, words, at, audience, fieldBits) {
   },
   reply: undefined,
   rateLimit: undefined,
@@ -740,6 +859,15 @@ export const Play: $.RequestType<Play, Play$Init, void, void> = {
     words[at] = reader.read(2);
     words[at + 1] = reader.atMost(reader.read(4), 12);
   },
+  fieldNames: ["card.suit", "card.rank"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 2);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]!, 4);
+    fieldBits[1]! += writer.position;
+  },
   reply: undefined,
   rateLimit: { perSecond: 10, burst: 10 },
 };
@@ -762,6 +890,9 @@ export const Draw: $.RequestType<Draw, Draw$Init, Drawn, Drawn$Init> = {
   write(writer, words, at, audience) {
   },
   read(reader, words, at, audience) {
+  },
+  fieldNames: [],
+  measure(writer, words, at, audience, fieldBits) {
   },
   reply: Drawn$codec,
   rateLimit: undefined,
@@ -791,6 +922,12 @@ export const TurnMissed: $.EventType<TurnMissed, TurnMissed$Init, "server"> = {
   },
   read(reader, words, at, audience) {
     reader.readReference(words, at);
+  },
+  fieldNames: ["seat"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.writeReference(words, at);
+    fieldBits[0]! += writer.position;
   },
   reliable: true,
   sender: "server",

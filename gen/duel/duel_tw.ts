@@ -409,6 +409,27 @@ export const Pad: $.InputType<Pad, Pad$Init> = {
     words[at + 4] = reader.read(1);
     words[at + 5] = reader.read(1);
   },
+  fieldNames: ["left", "right", "jump", "guard", "punch", "cast"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 1);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]!, 1);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]!, 1);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 3]!, 1);
+    fieldBits[3]! += writer.position;
+    fieldBits[4]! -= writer.position;
+    writer.write(words[at + 4]!, 1);
+    fieldBits[4]! += writer.position;
+    fieldBits[5]! -= writer.position;
+    writer.write(words[at + 5]!, 1);
+    fieldBits[5]! += writer.position;
+  },
   buttonWords: [0, 1, 2, 3, 4, 5],
   smoothFields: [],
   maxDeltaBits: 7,
@@ -497,6 +518,42 @@ export const Fighter: $.EntityType<Fighter, Fighter$Init> = {
     words[at + 9] = reader.atMost(reader.read(7), 99);
     words[at + 10] = reader.read(3);
   },
+  fieldNames: ["seat", "x", "y", "vx", "vy", "facing", "hp", "action", "action_ticks", "wins", "plan"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 1);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]! + 2147483648, 32);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]! + 2147483648, 32);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 3]! + 2147483648, 32);
+    fieldBits[3]! += writer.position;
+    fieldBits[4]! -= writer.position;
+    writer.write(words[at + 4]! + 2147483648, 32);
+    fieldBits[4]! += writer.position;
+    fieldBits[5]! -= writer.position;
+    writer.write(words[at + 5]! + 1, 2);
+    fieldBits[5]! += writer.position;
+    fieldBits[6]! -= writer.position;
+    writer.write(words[at + 6]!, 7);
+    fieldBits[6]! += writer.position;
+    fieldBits[7]! -= writer.position;
+    writer.write(words[at + 7]!, 3);
+    fieldBits[7]! += writer.position;
+    fieldBits[8]! -= writer.position;
+    writer.write(words[at + 8]!, 8);
+    fieldBits[8]! += writer.position;
+    fieldBits[9]! -= writer.position;
+    writer.write(words[at + 9]!, 7);
+    fieldBits[9]! += writer.position;
+    fieldBits[10]! -= writer.position;
+    writer.write(words[at + 10]!, 3);
+    fieldBits[10]! += writer.position;
+  },
   motion: { linear: [], angles: [], quaternions: [] },
   wordsByAudience: [11, 11, 11],
   axes: [false, false, false],
@@ -542,6 +599,67 @@ export const Fighter: $.EntityType<Fighter, Fighter$Init> = {
       if (reader.readFlag()) words[at + 10] = reader.read(3);
     }
   },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    if (writer.writeFlag(words[at] !== base[baseAt]! || words[at + 1] !== base[baseAt + 1]! || words[at + 2] !== base[baseAt + 2]! || words[at + 3] !== base[baseAt + 3]! || words[at + 4] !== base[baseAt + 4]! || words[at + 5] !== base[baseAt + 5]! || words[at + 6] !== base[baseAt + 6]! || words[at + 7] !== base[baseAt + 7]!)) {
+      if (writer.writeFlag(words[at] !== base[baseAt]!)) {
+        fieldBits[0]! -= writer.position;
+        writer.write(words[at]!, 1);
+        fieldBits[0]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 1] !== base[baseAt + 1]!)) {
+        fieldBits[1]! -= writer.position;
+        writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 32, 5);
+        fieldBits[1]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 2] !== base[baseAt + 2]!)) {
+        fieldBits[2]! -= writer.position;
+        writer.writeDifference(words[at + 2]! - base[baseAt + 2]!, 32, 5);
+        fieldBits[2]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 3] !== base[baseAt + 3]!)) {
+        fieldBits[3]! -= writer.position;
+        writer.writeDifference(words[at + 3]! - base[baseAt + 3]!, 32, 5);
+        fieldBits[3]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 4] !== base[baseAt + 4]!)) {
+        fieldBits[4]! -= writer.position;
+        writer.writeDifference(words[at + 4]! - base[baseAt + 4]!, 32, 5);
+        fieldBits[4]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 5] !== base[baseAt + 5]!)) {
+        fieldBits[5]! -= writer.position;
+        writer.write(words[at + 5]! + 1, 2);
+        fieldBits[5]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 6] !== base[baseAt + 6]!)) {
+        fieldBits[6]! -= writer.position;
+        writer.write(words[at + 6]!, 7);
+        fieldBits[6]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 7] !== base[baseAt + 7]!)) {
+        fieldBits[7]! -= writer.position;
+        writer.write(words[at + 7]!, 3);
+        fieldBits[7]! += writer.position;
+      }
+    }
+    if (writer.writeFlag(words[at + 8] !== base[baseAt + 8]! || words[at + 9] !== base[baseAt + 9]! || words[at + 10] !== base[baseAt + 10]!)) {
+      if (writer.writeFlag(words[at + 8] !== base[baseAt + 8]!)) {
+        fieldBits[8]! -= writer.position;
+        writer.write(words[at + 8]!, 8);
+        fieldBits[8]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 9] !== base[baseAt + 9]!)) {
+        fieldBits[9]! -= writer.position;
+        writer.write(words[at + 9]!, 7);
+        fieldBits[9]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 10] !== base[baseAt + 10]!)) {
+        fieldBits[10]! -= writer.position;
+        writer.write(words[at + 10]!, 3);
+        fieldBits[10]! += writer.position;
+      }
+    }
+  },
 };
 
 /** Smallest 97 bits (13 B), largest 174 bits (22 B). */
@@ -581,6 +699,21 @@ export const Fireball: $.EntityType<Fireball, Fireball$Init> = {
     words[at + 3] = reader.read(32) - 2147483648;
     words[at + 4] = reader.read(32) - 2147483648;
   },
+  fieldNames: ["caster", "x", "y", "vx"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.writeReference(words, at);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 2]! + 2147483648, 32);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 3]! + 2147483648, 32);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 4]! + 2147483648, 32);
+    fieldBits[3]! += writer.position;
+  },
   motion: { linear: [], angles: [], quaternions: [] },
   wordsByAudience: [5, 5, 5],
   axes: [false, false, false],
@@ -609,6 +742,30 @@ export const Fireball: $.EntityType<Fireball, Fireball$Init> = {
       if (reader.readFlag()) words[at + 2] = reader.readDifference(words[at + 2]! + 2147483648, 32, 5) - 2147483648;
       if (reader.readFlag()) words[at + 3] = reader.readDifference(words[at + 3]! + 2147483648, 32, 5) - 2147483648;
       if (reader.readFlag()) words[at + 4] = reader.readDifference(words[at + 4]! + 2147483648, 32, 5) - 2147483648;
+    }
+  },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    if (writer.writeFlag($.differs(words, at, base, baseAt, 2) || words[at + 2] !== base[baseAt + 2]! || words[at + 3] !== base[baseAt + 3]! || words[at + 4] !== base[baseAt + 4]!)) {
+      if (writer.writeFlag($.differs(words, at, base, baseAt, 2))) {
+        fieldBits[0]! -= writer.position;
+        writer.writeReference(words, at);
+        fieldBits[0]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 2] !== base[baseAt + 2]!)) {
+        fieldBits[1]! -= writer.position;
+        writer.writeDifference(words[at + 2]! - base[baseAt + 2]!, 32, 5);
+        fieldBits[1]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 3] !== base[baseAt + 3]!)) {
+        fieldBits[2]! -= writer.position;
+        writer.writeDifference(words[at + 3]! - base[baseAt + 3]!, 32, 5);
+        fieldBits[2]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 4] !== base[baseAt + 4]!)) {
+        fieldBits[3]! -= writer.position;
+        writer.writeDifference(words[at + 4]! - base[baseAt + 4]!, 32, 5);
+        fieldBits[3]! += writer.position;
+      }
     }
   },
 };
@@ -644,6 +801,18 @@ export const Strike: $.EventType<Strike, Strike$Init, "server"> = {
     words[at + 1] = reader.read(32) - 2147483648;
     words[at + 2] = reader.read(1);
   },
+  fieldNames: ["x", "y", "is_blocked"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]! + 2147483648, 32);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]! + 2147483648, 32);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]!, 1);
+    fieldBits[2]! += writer.position;
+  },
   reliable: true,
   sender: "server",
   rateLimit: undefined,
@@ -671,6 +840,12 @@ export const Knockout: $.EventType<Knockout, Knockout$Init, "server"> = {
   },
   read(reader, words, at, audience) {
     words[at] = reader.read(1);
+  },
+  fieldNames: ["winner"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 1);
+    fieldBits[0]! += writer.position;
   },
   reliable: true,
   sender: "server",

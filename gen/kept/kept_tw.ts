@@ -195,6 +195,15 @@ export const Push: $.InputType<Push, Push$Init> = {
     words[at] = reader.atMost(reader.read(8), 254) - 127;
     words[at + 1] = reader.read(1);
   },
+  fieldNames: ["force", "brake"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]! + 127, 8);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]!, 1);
+    fieldBits[1]! += writer.position;
+  },
   buttonWords: [1],
   smoothFields: [{ word: 0, bits: 8 }],
   maxDeltaBits: 28,
@@ -261,6 +270,27 @@ export const Cart: $.EntityType<Cart, Cart$Init> = {
       for (let $i0 = 0; $i0 < words[at + 6]!; $i0++) {
         words[at + 7 + $i0] = reader.atMost(reader.read(7), 99);
       }
+    }
+  },
+  fieldNames: ["x", "name", "towing", "cargo"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]! + 32767, 16);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]!, 4);
+    writer.writeWords(words, at + 2, words[at + 1]! * 8);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.writeReference(words, at + 4);
+    fieldBits[2]! += writer.position;
+    if (audience >= 2) {
+      fieldBits[3]! -= writer.position;
+      writer.write(words[at + 6]!, 3);
+      for (let $i0 = 0; $i0 < words[at + 6]!; $i0++) {
+        writer.write(words[at + 7 + $i0]!, 7);
+      }
+      fieldBits[3]! += writer.position;
     }
   },
   motion: { linear: [0], angles: [], quaternions: [] },
@@ -335,6 +365,44 @@ export const Cart: $.EntityType<Cart, Cart$Init> = {
       }
     }
   },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.writeDifference(words[at]! - base[baseAt]!, 16, $.riceOrder(tuning, 0, age));
+    fieldBits[0]! += writer.position;
+    if (writer.writeFlag($.differs(words, at + 1, base, baseAt + 1, 3) || $.differs(words, at + 4, base, baseAt + 4, 2))) {
+      if (writer.writeFlag($.differs(words, at + 1, base, baseAt + 1, 3))) {
+        fieldBits[1]! -= writer.position;
+        writer.write(words[at + 1]!, 4);
+        writer.writeWords(words, at + 2, words[at + 1]! * 8);
+        fieldBits[1]! += writer.position;
+      }
+      if (writer.writeFlag($.differs(words, at + 4, base, baseAt + 4, 2))) {
+        fieldBits[2]! -= writer.position;
+        writer.writeReference(words, at + 4);
+        fieldBits[2]! += writer.position;
+      }
+    }
+    if (audience >= 2) {
+      if (writer.writeFlag($.differs(words, at + 6, base, baseAt + 6, 5))) {
+        fieldBits[3]! -= writer.position;
+        writer.write(words[at + 6]!, 3);
+        const $i0Kept = words[at + 6]! < base[baseAt + 6]! ? words[at + 6]! : base[baseAt + 6]!;
+        let $i0Next = 0;
+        for (let $i0 = 0; $i0 < $i0Kept; $i0++) {
+          if (!(words[at + 7 + $i0] !== base[baseAt + 7 + $i0]!)) continue;
+          writer.writeFlag(true);
+          writer.writeCount($i0 - $i0Next);
+          $i0Next = $i0 + 1;
+          writer.write(words[at + 7 + $i0]!, 7);
+        }
+        writer.writeFlag(false);
+        for (let $i0 = $i0Kept; $i0 < words[at + 6]!; $i0++) {
+          writer.write(words[at + 7 + $i0]!, 7);
+        }
+        fieldBits[3]! += writer.position;
+      }
+    }
+  },
 };
 
 /** Smallest 7 bits (1 B), largest 7 bits (1 B). */
@@ -359,6 +427,12 @@ export const Load: $.EventType<Load, Load$Init, "both"> = {
   },
   read(reader, words, at, audience) {
     words[at] = reader.atMost(reader.read(7), 99);
+  },
+  fieldNames: ["item"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 7);
+    fieldBits[0]! += writer.position;
   },
   reliable: true,
   sender: "both",

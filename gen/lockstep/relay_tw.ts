@@ -69,6 +69,13 @@ export const LockstepPacket: $.EventType<LockstepPacket, LockstepPacket$Init, "b
   read(reader, words, at, audience) {
     $.readBlob(reader, words, at, 10, 1000);
   },
+  fieldNames: ["body"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 10);
+    writer.writeWords(words, at + 1, words[at]! * 8);
+    fieldBits[0]! += writer.position;
+  },
   reliable: false,
   sender: "both",
   rateLimit: undefined,
@@ -97,6 +104,13 @@ export const LockstepControl: $.EventType<LockstepControl, LockstepControl$Init,
   },
   read(reader, words, at, audience) {
     $.readBlob(reader, words, at, 21, 1049088);
+  },
+  fieldNames: ["body"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 21);
+    writer.writeWords(words, at + 1, words[at]! * 8);
+    fieldBits[0]! += writer.position;
   },
   reliable: true,
   sender: "both",

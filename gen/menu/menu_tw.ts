@@ -222,6 +222,35 @@ export const Leaderboard$codec: $.Codec<Leaderboard, Leaderboard$Init> = {
       $.readDouble(reader, words, at + 104 + $i0 * 4);
     }
   },
+  fieldNames: ["top", "own", "matches"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 4);
+    for (let $i0 = 0; $i0 < words[at]!; $i0++) {
+      writer.write(words[at + 1 + $i0 * 9]!, 32);
+      writer.write(words[at + 2 + $i0 * 9]!, 5);
+      writer.writeWords(words, at + 3 + $i0 * 9, words[at + 2 + $i0 * 9]! * 8);
+      writer.write(words[at + 9 + $i0 * 9]!, 32);
+    }
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 91]!, 1);
+    if (words[at + 91]! === 1) {
+      writer.write(words[at + 92]!, 32);
+      writer.write(words[at + 93]!, 5);
+      writer.writeWords(words, at + 94, words[at + 93]! * 8);
+      writer.write(words[at + 100]!, 32);
+    }
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 101]!, 3);
+    for (let $i0 = 0; $i0 < words[at + 101]!; $i0++) {
+      writer.write(words[at + 102 + $i0 * 4]!, 32);
+      writer.write(words[at + 103 + $i0 * 4]!, 32);
+      writer.writeWords(words, at + 104 + $i0 * 4, 64);
+    }
+    fieldBits[2]! += writer.position;
+  },
 };
 
 /** Smallest 0 bits (0 B), largest 0 bits (0 B). */
@@ -242,6 +271,9 @@ export const GetLeaderboard: $.RequestType<GetLeaderboard, GetLeaderboard$Init, 
   write(writer, words, at, audience) {
   },
   read(reader, words, at, audience) {
+  },
+  fieldNames: [],
+  measure(writer, words, at, audience, fieldBits) {
   },
   reply: Leaderboard$codec,
   rateLimit: { perSecond: 2, burst: 5 },

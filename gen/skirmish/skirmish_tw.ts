@@ -485,6 +485,22 @@ export const Command: $.InputType<Command, Command$Init> = {
       words[at + 6] = reader.atMost(reader.read(10), 1000);
     }
   },
+  fieldNames: ["order"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 2);
+    if (words[at]! === 1) {
+      writer.write(words[at + 1]!, 11);
+      writer.write(words[at + 2]!, 10);
+      writer.write(words[at + 3]!, 11);
+      writer.write(words[at + 4]!, 10);
+    }
+    if (words[at]! === 2) {
+      writer.write(words[at + 5]!, 11);
+      writer.write(words[at + 6]!, 10);
+    }
+    fieldBits[0]! += writer.position;
+  },
   buttonWords: [],
   smoothFields: [],
   maxDeltaBits: 73,
@@ -614,6 +630,39 @@ export const Unit: $.EntityType<Unit, Unit$Init> = {
     words[at + 8] = reader.read(1);
     words[at + 9] = reader.read(1);
   },
+  fieldNames: ["army", "x", "y", "dx", "dy", "goal.x", "goal.y", "hp", "is_selected", "is_fighting"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 2);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]!, 27);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]!, 26);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 3]! + 524288, 21);
+    fieldBits[3]! += writer.position;
+    fieldBits[4]! -= writer.position;
+    writer.write(words[at + 4]! + 524288, 21);
+    fieldBits[4]! += writer.position;
+    fieldBits[5]! -= writer.position;
+    writer.write(words[at + 5]!, 11);
+    fieldBits[5]! += writer.position;
+    fieldBits[6]! -= writer.position;
+    writer.write(words[at + 6]!, 10);
+    fieldBits[6]! += writer.position;
+    fieldBits[7]! -= writer.position;
+    writer.write(words[at + 7]!, 4);
+    fieldBits[7]! += writer.position;
+    fieldBits[8]! -= writer.position;
+    writer.write(words[at + 8]!, 1);
+    fieldBits[8]! += writer.position;
+    fieldBits[9]! -= writer.position;
+    writer.write(words[at + 9]!, 1);
+    fieldBits[9]! += writer.position;
+  },
   motion: { linear: [], angles: [], quaternions: [] },
   wordsByAudience: [10, 10, 10],
   axes: [false, false, false],
@@ -657,6 +706,54 @@ export const Unit: $.EntityType<Unit, Unit$Init> = {
       if (reader.readFlag()) words[at + 9] = words[at + 9]! ^ 1;
     }
   },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    if (writer.writeFlag(words[at] !== base[baseAt]! || words[at + 1] !== base[baseAt + 1]! || words[at + 2] !== base[baseAt + 2]! || words[at + 3] !== base[baseAt + 3]! || words[at + 4] !== base[baseAt + 4]! || words[at + 5] !== base[baseAt + 5]! || words[at + 6] !== base[baseAt + 6]! || words[at + 7] !== base[baseAt + 7]!)) {
+      if (writer.writeFlag(words[at] !== base[baseAt]!)) {
+        fieldBits[0]! -= writer.position;
+        writer.write(words[at]!, 2);
+        fieldBits[0]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 1] !== base[baseAt + 1]!)) {
+        fieldBits[1]! -= writer.position;
+        writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 27, 5);
+        fieldBits[1]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 2] !== base[baseAt + 2]!)) {
+        fieldBits[2]! -= writer.position;
+        writer.writeDifference(words[at + 2]! - base[baseAt + 2]!, 26, 5);
+        fieldBits[2]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 3] !== base[baseAt + 3]!)) {
+        fieldBits[3]! -= writer.position;
+        writer.writeDifference(words[at + 3]! - base[baseAt + 3]!, 21, 5);
+        fieldBits[3]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 4] !== base[baseAt + 4]!)) {
+        fieldBits[4]! -= writer.position;
+        writer.writeDifference(words[at + 4]! - base[baseAt + 4]!, 21, 5);
+        fieldBits[4]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 5] !== base[baseAt + 5]!)) {
+        fieldBits[5]! -= writer.position;
+        writer.writeDifference(words[at + 5]! - base[baseAt + 5]!, 11, 5);
+        fieldBits[5]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 6] !== base[baseAt + 6]!)) {
+        fieldBits[6]! -= writer.position;
+        writer.writeDifference(words[at + 6]! - base[baseAt + 6]!, 10, 5);
+        fieldBits[6]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 7] !== base[baseAt + 7]!)) {
+        fieldBits[7]! -= writer.position;
+        writer.write(words[at + 7]!, 4);
+        fieldBits[7]! += writer.position;
+      }
+    }
+    if (writer.writeFlag(words[at + 8] !== base[baseAt + 8]! || words[at + 9] !== base[baseAt + 9]!)) {
+      writer.writeFlag(words[at + 8] !== base[baseAt + 8]!);
+      writer.writeFlag(words[at + 9] !== base[baseAt + 9]!);
+    }
+  },
 };
 
 /** Smallest 46 bits (6 B), largest 46 bits (6 B). */
@@ -694,6 +791,21 @@ export const Army: $.EntityType<Army, Army$Init> = {
     words[at + 2] = reader.atMost(reader.read(11), 1600);
     words[at + 3] = reader.atMost(reader.read(10), 1000);
   },
+  fieldNames: ["score", "reserves", "rally.x", "rally.y"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 9);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]!, 16);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]!, 11);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 3]!, 10);
+    fieldBits[3]! += writer.position;
+  },
   motion: { linear: [], angles: [], quaternions: [] },
   wordsByAudience: [4, 4, 4],
   axes: [false, false, false],
@@ -719,6 +831,30 @@ export const Army: $.EntityType<Army, Army$Init> = {
       if (reader.readFlag()) words[at + 1] = reader.readDifference(words[at + 1]!, 16, 5);
       if (reader.readFlag()) words[at + 2] = reader.atMost(reader.readDifference(words[at + 2]!, 11, 5), 1600);
       if (reader.readFlag()) words[at + 3] = reader.atMost(reader.readDifference(words[at + 3]!, 10, 5), 1000);
+    }
+  },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    if (writer.writeFlag(words[at] !== base[baseAt]! || words[at + 1] !== base[baseAt + 1]! || words[at + 2] !== base[baseAt + 2]! || words[at + 3] !== base[baseAt + 3]!)) {
+      if (writer.writeFlag(words[at] !== base[baseAt]!)) {
+        fieldBits[0]! -= writer.position;
+        writer.writeDifference(words[at]! - base[baseAt]!, 9, 4);
+        fieldBits[0]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 1] !== base[baseAt + 1]!)) {
+        fieldBits[1]! -= writer.position;
+        writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 16, 5);
+        fieldBits[1]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 2] !== base[baseAt + 2]!)) {
+        fieldBits[2]! -= writer.position;
+        writer.writeDifference(words[at + 2]! - base[baseAt + 2]!, 11, 5);
+        fieldBits[2]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 3] !== base[baseAt + 3]!)) {
+        fieldBits[3]! -= writer.position;
+        writer.writeDifference(words[at + 3]! - base[baseAt + 3]!, 10, 5);
+        fieldBits[3]! += writer.position;
+      }
     }
   },
 };
@@ -757,6 +893,19 @@ export const Hill: $.EntityType<Hill, Hill$Init> = {
     words[at + 1] = reader.atMost(reader.read(10), 1000);
     words[at + 2] = reader.read(1);
     if (words[at + 2]! === 1) words[at + 3] = reader.read(2);
+  },
+  fieldNames: ["at.x", "at.y", "holder"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 11);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]!, 10);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]!, 1);
+    if (words[at + 2]! === 1) writer.write(words[at + 3]!, 2);
+    fieldBits[2]! += writer.position;
   },
   motion: { linear: [], angles: [], quaternions: [] },
   wordsByAudience: [4, 4, 4],
@@ -798,6 +947,30 @@ export const Hill: $.EntityType<Hill, Hill$Init> = {
       }
     }
   },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    if (writer.writeFlag(words[at] !== base[baseAt]! || words[at + 1] !== base[baseAt + 1]! || $.differs(words, at + 2, base, baseAt + 2, 2))) {
+      if (writer.writeFlag(words[at] !== base[baseAt]!)) {
+        fieldBits[0]! -= writer.position;
+        writer.writeDifference(words[at]! - base[baseAt]!, 11, 5);
+        fieldBits[0]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 1] !== base[baseAt + 1]!)) {
+        fieldBits[1]! -= writer.position;
+        writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 10, 5);
+        fieldBits[1]! += writer.position;
+      }
+      if (writer.writeFlag($.differs(words, at + 2, base, baseAt + 2, 2))) {
+        fieldBits[2]! -= writer.position;
+        if (writer.writeFlag(words[at + 2] !== base[baseAt + 2]!)) {
+          writer.write(words[at + 2]!, 1);
+          if (words[at + 2]! === 1) writer.write(words[at + 3]!, 2);
+        } else {
+          if (words[at + 2]! === 1) writer.write(words[at + 3]!, 2);
+        }
+        fieldBits[2]! += writer.position;
+      }
+    }
+  },
 };
 
 /** Smallest 21 bits (3 B), largest 21 bits (3 B). */
@@ -827,6 +1000,15 @@ export const Fallen: $.EventType<Fallen, Fallen$Init, "server"> = {
     words[at] = reader.atMost(reader.read(11), 1600);
     words[at + 1] = reader.atMost(reader.read(10), 1000);
   },
+  fieldNames: ["at.x", "at.y"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 11);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]!, 10);
+    fieldBits[1]! += writer.position;
+  },
   reliable: true,
   sender: "server",
   rateLimit: undefined,
@@ -854,6 +1036,12 @@ export const Victory: $.EventType<Victory, Victory$Init, "server"> = {
   },
   read(reader, words, at, audience) {
     words[at] = reader.read(2);
+  },
+  fieldNames: ["army"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 2);
+    fieldBits[0]! += writer.position;
   },
   reliable: true,
   sender: "server",

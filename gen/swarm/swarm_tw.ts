@@ -338,6 +338,21 @@ export const Steer: $.InputType<Steer, Steer$Init> = {
     words[at + 2] = reader.read(1);
     words[at + 3] = reader.atMost(reader.read(10), 1000);
   },
+  fieldNames: ["dx", "dy", "lay", "serial"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]! + 127, 8);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]! + 127, 8);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 2]!, 1);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 3]!, 10);
+    fieldBits[3]! += writer.position;
+  },
   buttonWords: [2],
   smoothFields: [{ word: 0, bits: 8 }, { word: 1, bits: 8 }],
   maxDeltaBits: 73,
@@ -418,6 +433,31 @@ export const Queen: $.EntityType<Queen, Queen$Init> = {
     }
     reader.readReference(words, at + 14);
   },
+  fieldNames: ["seat", "x", "y", "title", "trail", "newest"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 4);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]! + 32767, 16);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.writeWords(words, at + 2, 64);
+    fieldBits[2]! += writer.position;
+    fieldBits[3]! -= writer.position;
+    writer.write(words[at + 4]!, 5);
+    writer.writeWords(words, at + 5, words[at + 4]! * 8);
+    fieldBits[3]! += writer.position;
+    fieldBits[4]! -= writer.position;
+    writer.write(words[at + 9]!, 3);
+    for (let $i0 = 0; $i0 < words[at + 9]!; $i0++) {
+      writer.write(words[at + 10 + $i0]!, 10);
+    }
+    fieldBits[4]! += writer.position;
+    fieldBits[5]! -= writer.position;
+    writer.writeReference(words, at + 14);
+    fieldBits[5]! += writer.position;
+  },
   motion: { linear: [1, 2], angles: [], quaternions: [] },
   wordsByAudience: [16, 16, 16],
   axes: [false, false, false],
@@ -490,6 +530,52 @@ export const Queen: $.EntityType<Queen, Queen$Init> = {
       }
     }
   },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    fieldBits[1]! -= writer.position;
+    writer.writeDifference(words[at + 1]! - base[baseAt + 1]!, 16, $.riceOrder(tuning, 0, age));
+    fieldBits[1]! += writer.position;
+    if (writer.writeFlag(words[at] !== base[baseAt]! || $.differs(words, at + 2, base, baseAt + 2, 2) || $.differs(words, at + 4, base, baseAt + 4, 5) || $.differs(words, at + 9, base, baseAt + 9, 5) || $.differs(words, at + 14, base, baseAt + 14, 2))) {
+      if (writer.writeFlag(words[at] !== base[baseAt]!)) {
+        fieldBits[0]! -= writer.position;
+        writer.write(words[at]!, 4);
+        fieldBits[0]! += writer.position;
+      }
+      if (writer.writeFlag($.differs(words, at + 2, base, baseAt + 2, 2))) {
+        fieldBits[2]! -= writer.position;
+        writer.writeWords(words, at + 2, 64);
+        fieldBits[2]! += writer.position;
+      }
+      if (writer.writeFlag($.differs(words, at + 4, base, baseAt + 4, 5))) {
+        fieldBits[3]! -= writer.position;
+        writer.write(words[at + 4]!, 5);
+        writer.writeWords(words, at + 5, words[at + 4]! * 8);
+        fieldBits[3]! += writer.position;
+      }
+      if (writer.writeFlag($.differs(words, at + 9, base, baseAt + 9, 5))) {
+        fieldBits[4]! -= writer.position;
+        writer.write(words[at + 9]!, 3);
+        const $i0Kept = words[at + 9]! < base[baseAt + 9]! ? words[at + 9]! : base[baseAt + 9]!;
+        let $i0Next = 0;
+        for (let $i0 = 0; $i0 < $i0Kept; $i0++) {
+          if (!(words[at + 10 + $i0] !== base[baseAt + 10 + $i0]!)) continue;
+          writer.writeFlag(true);
+          writer.writeCount($i0 - $i0Next);
+          $i0Next = $i0 + 1;
+          writer.writeDifference(words[at + 10 + $i0]! - base[baseAt + 10 + $i0]!, 10, 5);
+        }
+        writer.writeFlag(false);
+        for (let $i0 = $i0Kept; $i0 < words[at + 9]!; $i0++) {
+          writer.write(words[at + 10 + $i0]!, 10);
+        }
+        fieldBits[4]! += writer.position;
+      }
+      if (writer.writeFlag($.differs(words, at + 14, base, baseAt + 14, 2))) {
+        fieldBits[5]! -= writer.position;
+        writer.writeReference(words, at + 14);
+        fieldBits[5]! += writer.position;
+      }
+    }
+  },
 };
 
 /** Smallest 39 bits (5 B), largest 116 bits (15 B). */
@@ -525,6 +611,18 @@ export const Egg: $.EntityType<Egg, Egg$Init> = {
     words[at + 2] = reader.read(6);
     words[at + 3] = reader.read(32) - 2147483648;
   },
+  fieldNames: ["mother", "ticks_left", "heat"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.writeReference(words, at);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 2]!, 6);
+    fieldBits[1]! += writer.position;
+    fieldBits[2]! -= writer.position;
+    writer.write(words[at + 3]! + 2147483648, 32);
+    fieldBits[2]! += writer.position;
+  },
   motion: { linear: [], angles: [], quaternions: [] },
   wordsByAudience: [4, 4, 4],
   axes: [false, false, false],
@@ -551,6 +649,25 @@ export const Egg: $.EntityType<Egg, Egg$Init> = {
       }
       if (reader.readFlag()) words[at + 2] = reader.read(6);
       if (reader.readFlag()) words[at + 3] = reader.readDifference(words[at + 3]! + 2147483648, 32, 5) - 2147483648;
+    }
+  },
+  measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits) {
+    if (writer.writeFlag($.differs(words, at, base, baseAt, 2) || words[at + 2] !== base[baseAt + 2]! || words[at + 3] !== base[baseAt + 3]!)) {
+      if (writer.writeFlag($.differs(words, at, base, baseAt, 2))) {
+        fieldBits[0]! -= writer.position;
+        writer.writeReference(words, at);
+        fieldBits[0]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 2] !== base[baseAt + 2]!)) {
+        fieldBits[1]! -= writer.position;
+        writer.write(words[at + 2]!, 6);
+        fieldBits[1]! += writer.position;
+      }
+      if (writer.writeFlag(words[at + 3] !== base[baseAt + 3]!)) {
+        fieldBits[2]! -= writer.position;
+        writer.writeDifference(words[at + 3]! - base[baseAt + 3]!, 32, 5);
+        fieldBits[2]! += writer.position;
+      }
     }
   },
 };
@@ -583,6 +700,15 @@ export const Laid: $.EventType<Laid, Laid$Init, "server"> = {
   read(reader, words, at, audience) {
     words[at] = reader.read(4);
     reader.readReference(words, at + 1);
+  },
+  fieldNames: ["seat", "egg"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 4);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.writeReference(words, at + 1);
+    fieldBits[1]! += writer.position;
   },
   reliable: true,
   sender: "server",
@@ -617,6 +743,16 @@ export const Seen: $.EventType<Seen, Seen$Init, "server"> = {
     words[at] = reader.read(4);
     $.readBlob(reader, words, at + 1, 5, 16);
     $.requireUtf8(reader, words, at + 1);
+  },
+  fieldNames: ["seat", "what"],
+  measure(writer, words, at, audience, fieldBits) {
+    fieldBits[0]! -= writer.position;
+    writer.write(words[at]!, 4);
+    fieldBits[0]! += writer.position;
+    fieldBits[1]! -= writer.position;
+    writer.write(words[at + 1]!, 5);
+    writer.writeWords(words, at + 2, words[at + 1]! * 8);
+    fieldBits[1]! += writer.position;
   },
   reliable: true,
   sender: "server",

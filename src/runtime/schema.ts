@@ -25,6 +25,10 @@ export interface Codec<Plain = unknown, Init = never> {
   write(writer: BitWriter, words: Int32Array, at: number, audience: number): void;
   /** Leaves unused words alone, as `quantise` does. */
   read(reader: BitReader, words: Int32Array, at: number, audience: number): void;
+  /** Those that are sent. A nested message that is always present is listed by its own fields, as `outer.inner`. */
+  readonly fieldNames: readonly string[];
+  /** Does what `write` does, and adds the bits of each of `fieldNames` to `fieldBits`. */
+  measure(writer: BitWriter, words: Int32Array, at: number, audience: number, fieldBits: Float64Array): void;
 }
 
 export interface DeltaCodec<Plain = unknown, Init = never> extends Codec<Plain, Init> {
@@ -88,6 +92,8 @@ export interface EntityType<Handle extends Entity = Entity, Init = never>
   /** Writes x, y and z to `position`, with 0 for an axis that the type lacks. */
   locate(words: Int32Array, at: number, position: Float64Array, positionAt: number): void;
   createHandle(host: EntityHost, id: number, cells: Float64Array, at: number): Handle;
+  /** As `measure`, for `writeDelta`. The flags that say which fields changed count for no field. */
+  measureDelta(...args: [...Parameters<DeltaCodec["writeDelta"]>, fieldBits: Float64Array]): void;
 }
 
 export type Sender = "server" | "client" | "both";

@@ -13,6 +13,7 @@ import {
   wireFields,
 } from "../layout.ts";
 import { deltaOf, smoothFields } from "./delta.ts";
+import { measureDelta, measuredFields, measureWhole } from "./measure.ts";
 import { dequantisePass, numberOf, quantisePass } from "./quantise.ts";
 import { block, type Lines, type Names, Place } from "./source.ts";
 import { limitVectors } from "./values.ts";
@@ -43,6 +44,10 @@ function codecMembers(struct: Struct, names: Names): Lines {
     ...method("dequantise(words, wordAt, cells, at)", [...walkFields(dequantisePass, fields, Place.START), ...vectors]),
     ...method("write(writer, words, at, audience)", forAudience(writePass)),
     ...method("read(reader, words, at, audience)", forAudience(readPass)),
+    `fieldNames: [${measuredFields(struct)
+      .map(({ name }) => `"${name}"`)
+      .join(", ")}],`,
+    ...method("measure(writer, words, at, audience, fieldBits)", measureWhole(struct)),
   ];
 }
 
@@ -74,6 +79,7 @@ function entityMembers(struct: Struct, names: Names): Lines {
     ...method("locate(words, wordAt, position, positionAt)", locate),
     `createHandle: (host, id, cells, at) => new ${names.of(struct.desc, "$Handle")}(${names.of(struct.desc)}, host, id, cells, at),`,
     ...deltaMembers(struct),
+    ...method("measureDelta(writer, words, at, base, baseAt, audience, tuning, age, fieldBits)", measureDelta(struct)),
   ];
 }
 

@@ -30,6 +30,11 @@ export interface Both {
 
 type Side = "write" | "read";
 
+/** Puts code around that which writes a field's value. */
+type Around = (field: Field, write: Lines) => Lines;
+const BARE: Around = (_field, write) => write;
+const wrapped = (around: Around, field: Field, both: Both): Both => ({ ...both, write: around(field, both.write) });
+
 const join = (parts: readonly Both[]): Both => ({
   write: parts.flatMap((part) => part.write),
   read: parts.flatMap((part) => part.read),
@@ -150,13 +155,14 @@ function changed(node: Node, place: Place): Both {
   }
 }
 
-function groups(fields: readonly Field[], place: Place): Both {
+function groups(fields: readonly Field[], place: Place, around = BARE): Both {
   const sent = fields.filter((field) => field.node.maxBits > 0);
   const test = (field: Field): string => differs(place.plus(field.offset), field.node.cells);
+  const value = (field: Field): Both => wrapped(around, field, changed(field.node, place.plus(field.offset)));
   const parts: Both[] = [];
   for (let start = 0; start < sent.length; start += FIELDS_PER_GROUP) {
     const group = sent.slice(start, start + FIELDS_PER_GROUP);
-    const members = join(group.map((field) => flagged(test(field), changed(field.node, place.plus(field.offset)))));
+    const members = join(group.map((field) => flagged(test(field), value(field))));
     parts.push(group.length === 1 ? members : flagged(group.map(test).join(" || "), members));
   }
   return join(parts);
@@ -171,22 +177,22 @@ export function smoothFields(struct: Struct): (Field & { node: { range: Range } 
   return flatten(struct.fields).filter(isSmooth).slice(0, MAX_SMOOTH_FIELDS) as ReturnType<typeof smoothFields>;
 }
 
-export function deltaOf(struct: Struct): Both {
+export function deltaOf(struct: Struct, around = BARE): Both {
   const smooth = smoothFields(struct);
   const rest = flatten(wireFields(struct)).filter((field) => !smooth.some((other) => other.name === field.name));
   const differences = join(
-    smooth.map((field, index) =>
-      difference(
-        field.node.range,
-        Place.START.plus(field.offset),
-        `$.riceOrder(tuning, ${index}, age)`,
-        MAX_RICE_ORDER,
-      ),
-    ),
+    smooth.map((field, index) => {
+      const order = `$.riceOrder(tuning, ${index}, age)`;
+      return wrapped(
+        around,
+        field,
+        difference(field.node.range, Place.START.plus(field.offset), order, MAX_RICE_ORDER),
+      );
+    }),
   );
   const side = (key: Side): Lines => [
     ...differences[key],
-    ...byAudience(rest, (fields) => groups(fields, Place.START)[key]),
+    ...byAudience(rest, (fields) => groups(fields, Place.START, around)[key]),
   ];
   const perAudience = [...Map.groupBy(rest, (field) => field.audience).values()];
   const maxBits = differences.maxBits + sumOf(perAudience, (fields) => groups(fields, Place.START).maxBits);
