@@ -59,6 +59,9 @@ export class SendWorker {
     this.#stage?.addRoomMemory(memory);
   }
 
+  readonly inspect: SendStage["inspect"] = (query) => this.#stage?.inspect(query);
+  readonly kick: SendStage["kick"] = (...args) => this.#stage?.kick(...args) ?? false;
+
   stop(): void {
     this.#stage = undefined;
     this.#closeSocket();

@@ -10,7 +10,7 @@ import { Doorbell } from "../src/shm/doorbell.ts";
 import { sharedClock } from "./clock.ts";
 import { controlPort, crash, HEARTBEAT_MS, type WorkerSetup } from "./start-up.ts";
 
-export type MainThread = Omit<TickHost, "randomWord" | "record"> & { readonly record: NonNullable<TickHost["record"]> };
+export type MainThread = { readonly [Name in Exclude<keyof TickHost, "randomWord">]-?: NonNullable<TickHost[Name]> };
 
 export class TickWorker {
   readonly #game: Game;
@@ -28,9 +28,10 @@ export class TickWorker {
     const clock = sharedClock(originMs);
     const host: TickHost = {
       callService: (name, args) => main.callService(name, args),
-      warn: (message) => void main.warn(message),
-      reportError: (where, error) =>
-        void main.reportError(where, error instanceof Error ? error.stack : Bun.inspect(error)),
+      warn: (...args) => void main.warn(...args),
+      note: (...args) => void main.note(...args),
+      reportError: (where, error, ids) =>
+        void main.reportError(where, error instanceof Error ? error.stack : Bun.inspect(error), ids),
       record: isRecording ? (...args) => void main.record(...args) : undefined,
       randomWord: () => crypto.getRandomValues(new Int32Array(1))[0],
     };

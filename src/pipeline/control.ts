@@ -63,12 +63,21 @@ export interface Fault {
 
 export type Outcome = { readonly value: unknown } | { readonly fault: Fault };
 
+/** Whom a line of the log is about. */
+export interface LogIds {
+  readonly roomId?: string | undefined;
+  readonly clientId?: string | undefined;
+  readonly playerId?: string | undefined;
+}
+
 /** What tick needs from the world outside. */
 export interface TickHost {
   callService(name: string, args: unknown): Promise<Outcome>;
-  warn(message: string): void;
+  warn(message: string, ids?: LogIds): void;
+  /** For what is no fault: rooms and clients that come and go. */
+  readonly note?: ((level: "debug" | "info", message: string, ids: LogIds) => void) | undefined;
   /** A hook threw, and the room has no `onError`. */
-  reportError(where: string, error: unknown): void;
+  reportError(where: string, error: unknown, ids?: LogIds): void;
   randomWord(): number;
   /** If this is given, every room is recorded. It gets each file's records in order. */
   readonly record?: ((fileName: string, records: Uint8Array, isLast: boolean) => void) | undefined;

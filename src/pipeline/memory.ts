@@ -1,10 +1,9 @@
 // All the memory that the stages share, apart from rooms' frames. Each region has one writer.
-import { countersBytes } from "../shm/counters.ts";
 import { DOORBELL_BYTES } from "../shm/doorbell.ts";
 import { ringBytes } from "../shm/ring.ts";
 import { ackTableBytes } from "./ack-table.ts";
 import type { Limits } from "./config.ts";
-import { ReceiveCounter, SendCounter, TickCounter } from "./counters.ts";
+import { COUNTER_COUNTS } from "./counters.ts";
 import { LIFECYCLE_WORDS } from "./records.ts";
 
 export type Allocate = (lengthBytes: number) => ArrayBufferLike;
@@ -48,20 +47,20 @@ const ringOf = (allocate: Allocate, leastWords: number): ArrayBufferLike =>
 export const reservedWords = ({ maxClients }: Limits): number => (maxClients + 1) * LIFECYCLE_WORDS;
 
 export function allocatePipeline(limits: Limits, allocate: Allocate): PipelineMemory {
-  const stage = (counters: object): StageMemory => ({
+  const stage = (counterCount: number): StageMemory => ({
     doorbell: allocate(DOORBELL_BYTES),
-    counters: allocate(countersBytes(counters)),
+    counters: allocate(counterCount * 8),
   });
   const slotWords = (): ArrayBufferLike => allocate(limits.maxClients * 4);
   return {
-    receive: stage(ReceiveCounter),
+    receive: stage(COUNTER_COUNTS.receive),
     tick: {
-      ...stage(TickCounter),
+      ...stage(COUNTER_COUNTS.tick),
       fromReceive: ringOf(allocate, MESSAGE_RING_WORDS + reservedWords(limits)),
       released: slotWords(),
     },
     senders: Array.from({ length: limits.sendWorkers }, () => ({
-      ...stage(SendCounter),
+      ...stage(COUNTER_COUNTS.send),
       fromReceive: ringOf(allocate, 1024 + 1.5 * reservedWords(limits)),
       fromTick: ringOf(allocate, MESSAGE_RING_WORDS),
       toReceive: ringOf(allocate, reservedWords(limits) / 2),

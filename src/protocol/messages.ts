@@ -131,6 +131,16 @@ export class MessageScratch {
     return codec.load(this.#cells, 0, host);
   }
 
+  /** Reads a valid body, and gives the bits that each of its fields took. */
+  measure(reader: BitReader, codec: Codec): Float64Array {
+    const fieldBits = new Float64Array(codec.fieldNames.length);
+    this.validate(reader, codec);
+    this.writer.position = 0;
+    this.writer.referenceFilter = undefined;
+    codec.measure(this.writer, this.#words, 0, Audience.Owner, fieldBits);
+    return fieldBits;
+  }
+
   #fit(codec: Codec): void {
     if (this.#cells.length < codec.cellCount) {
       this.#cells = new Float64Array(codec.cellCount);

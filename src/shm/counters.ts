@@ -3,7 +3,7 @@ export function counterIndexes<const Name extends string>(names: readonly Name[]
   return Object.fromEntries(names.map((name, index) => [name, index])) as Record<Name, number>;
 }
 
-export const countersBytes = (indexes: object): number => Object.keys(indexes).length * 8;
+export const counterCount = (indexes: object): number => Object.keys(indexes).length;
 
 /** Counters are doubles with one writer. Any thread may read them, and may see them a moment late. */
 export function readCounters<Name extends string>(

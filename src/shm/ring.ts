@@ -14,6 +14,16 @@ const WRAP = -1;
 /** `capacityWords` must be a power of two, and at least twice the largest record. */
 export const ringBytes = (capacityWords: number): number => (HEADER_WORDS + capacityWords) * 4;
 
+/** Any thread may ask, and gets the answer of a moment ago. */
+export function ringFill(memory: ArrayBufferLike): { usedBytes: number; capacityBytes: number } {
+  const header = new Int32Array(memory, 0, HEADER_WORDS);
+  const capacityBytes = memory.byteLength - HEADER_WORDS * 4;
+  // In this order the difference is never negative.
+  const read = Atomics.load(header, READ);
+  const usedBytes = ((Atomics.load(header, WRITTEN) - read) >>> 0) * 4;
+  return { usedBytes: Math.min(usedBytes, capacityBytes), capacityBytes };
+}
+
 abstract class RingEnd {
   /** Records are read and written in place, at the indexes that the ring gives. */
   readonly words: Int32Array;

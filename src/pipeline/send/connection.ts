@@ -69,6 +69,7 @@ export class Connection implements Heard, AckListener {
   seating: Seating | undefined;
 
   sentAtMs = -NEVER;
+  sentBytes = 0;
   ackDueAtMs = NEVER;
   /** Since when a packet that asks for an ack has had none. */
   unackedSinceMs = NEVER;

@@ -10,6 +10,7 @@ import { SendCounter } from "../counters.ts";
 import type { RoomLayout } from "../frames.ts";
 import { Attach, Detach, Event, EventFilter, Frame, Override, RoomClose, seatMaskWords } from "../records.ts";
 import type { Connection, Seating } from "./connection.ts";
+import type { RoomSample } from "./inspect/room-sample.ts";
 import type { Interest } from "./interest.ts";
 import { distanceSquared } from "./spatial-grid.ts";
 import { readPoint, Viewer } from "./viewer.ts";
@@ -27,6 +28,8 @@ export interface FeedHost {
   find(slot: number, generation: number): Connection | undefined;
   serve(connection: Connection, hasNewFrame: boolean): void;
   end(connection: Connection, goodbye: Goodbye, flushes: boolean): void;
+  /** Undefined unless an operator is looking at this client's bytes. */
+  sampleOf(connection: Connection): RoomSample | undefined;
 }
 
 export function takeGoodbye(store: { words: Int32Array; bytes: Uint8Array }, at: number): Goodbye {
@@ -55,6 +58,14 @@ export class RoomFeed {
     this.generation = generation;
     this.#host = host;
     this.#world = new World(layout, memory);
+  }
+
+  get world(): World {
+    return this.#world;
+  }
+
+  get bySeat(): readonly (Connection | undefined)[] {
+    return this.#bySeat;
   }
 
   /** Whether the room has closed and no client still reads its frames. */
@@ -202,6 +213,7 @@ export class RoomFeed {
     if (!reliably) {
       link.enqueueUnreliable(bytes, start, length);
     } else if (link.reliable.backlogBytes + length <= this.#host.maxBacklogBytes) {
+      this.#host.sampleOf(connection)?.queuedReliably(connection, bytes.subarray(start, start + length));
       link.reliable.enqueue(bytes, start, length);
     } else {
       connection.seating = undefined;

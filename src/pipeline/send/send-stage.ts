@@ -8,7 +8,9 @@ import type { Schema } from "../../runtime/schema.ts";
 import { RingReader, RingWriter } from "../../shm/ring.ts";
 import { AckTable } from "../ack-table.ts";
 import type { Clock, PipelineConfig } from "../config.ts";
+import { SendCounter } from "../counters.ts";
 import { RoomLayout, type RoomMemory, releasesIn } from "../frames.ts";
+import { clientIdOf, type FeedName, type FeedQuery, type FeedReport } from "../inspection.ts";
 import type { PipelineMemory } from "../memory.ts";
 import {
   CLOSE_REASONS,
@@ -24,6 +26,10 @@ import {
   takeText,
 } from "../records.ts";
 import { Connection, type ConnectionOrigin } from "./connection.ts";
+import { linkRowOf, surveyLinks } from "./inspect/links.ts";
+import { mapOf } from "./inspect/room-map.ts";
+import type { RoomSample } from "./inspect/room-sample.ts";
+import { Sampler } from "./inspect/sampler.ts";
 import { Interest } from "./interest.ts";
 import { type FeedHost, RoomFeed, takeGoodbye } from "./room-feed.ts";
 import { Transmitter } from "./transmitter.ts";
@@ -33,6 +39,7 @@ const ACK_DELAY_MS = 20;
 /** The clock is read again after this many clients, so that send times stay true in a large room. */
 const CLIENTS_PER_CLOCK_READ = 32;
 const CLIENTS_IN_CACHE = 256;
+const SURVEY_MS = 1000;
 
 export interface SendSetup {
   /** Which of the send workers this is. */
@@ -44,6 +51,9 @@ export interface SendSetup {
   readonly cipher: Cipher;
   readonly sink: DatagramSink;
 }
+
+const clientIn = ({ bySeat }: RoomFeed, clientId: string): Connection | undefined =>
+  bySeat.find((connection) => connection && clientIdOf(connection) === clientId);
 
 export class SendStage implements FeedHost {
   readonly interest = new Interest();
@@ -71,6 +81,7 @@ export class SendStage implements FeedHost {
   #readyCount = 0;
   #nowMs = 0;
   #untilClockRead = 0;
+  #surveyAtMs = 0;
 
   constructor(setup: SendSetup) {
     const { config, memory, sink } = setup;
@@ -118,7 +129,37 @@ export class SendStage implements FeedHost {
     this.#readyCount = 0;
     if (this.#nowMs >= this.#nextDueAtMs) this.#serveDue();
     if (this.#closingRooms.size > 0) this.#releaseRooms();
+    if (this.#nowMs >= this.#surveyAtMs) this.#survey();
     return this.#nextDueAtMs;
+  }
+
+  /** Called between steps. The room's bytes are counted from the first call until the calls stop. */
+  inspect(query: FeedQuery): FeedReport | undefined {
+    const feed = this.#feedOf(query);
+    if (!feed) return undefined;
+    const { world, bySeat } = feed;
+    this.#transmitter.sampler ??= new Sampler();
+    const sample = this.#transmitter.sampler.renew(world, this.#setup.clock.nowMs());
+    this.counters[SendCounter.sampledRooms] = this.#transmitter.sampler.roomCount;
+    return {
+      links: query.seats.flatMap((seat) => (bySeat[seat] ? [linkRowOf(bySeat[seat])] : [])),
+      map: mapOf(world, query.viewerId === undefined ? undefined : clientIn(feed, query.viewerId)?.seating),
+      sample,
+    };
+  }
+
+  /** Called between steps. The room learns of it as of any connection that ends, so a recording needs nothing new. */
+  kick(room: FeedName, clientId: string, message: string): boolean {
+    const feed = this.#feedOf(room);
+    const connection = feed && clientIn(feed, clientId);
+    if (!connection?.seating || connection.goodbye) return false;
+    this.#transmitter.cutOff(connection, { reason: "kicked", message }, this.#nowMs);
+    this.#schedule(connection.slot, this.#nowMs);
+    return true;
+  }
+
+  sampleOf(connection: Connection): RoomSample | undefined {
+    return this.#transmitter.sampler?.sampleOf(connection, this.#nowMs);
   }
 
   /** Rings are not ordered against each other, but receive wrote this connection's opening before tick could name it. */
@@ -139,6 +180,20 @@ export class SendStage implements FeedHost {
   end(connection: Connection, goodbye: Goodbye, flushes: boolean): void {
     this.#transmitter.end(connection, goodbye, flushes, this.#nowMs);
     this.#schedule(connection.slot, this.#nowMs);
+  }
+
+  #feedOf({ memoryId, generation }: FeedName): RoomFeed | undefined {
+    const feed = this.#feeds.get(memoryId);
+    return feed?.generation === generation ? feed : undefined;
+  }
+
+  #survey(): void {
+    const { sampler } = this.#transmitter;
+    this.#surveyAtMs = this.#nowMs + SURVEY_MS;
+    surveyLinks(this.#connections, this.counters);
+    sampler?.expire(this.#nowMs);
+    this.counters[SendCounter.sampledRooms] = sampler?.roomCount ?? 0;
+    if (sampler?.roomCount === 0) this.#transmitter.sampler = undefined;
   }
 
   #schedule(slot: number, atMs: number): void {

@@ -8,6 +8,7 @@ import type { Limits } from "../config.ts";
 import { SendCounter } from "../counters.ts";
 import type { Connection, Seating } from "./connection.ts";
 import { EncodeCache } from "./encode-cache.ts";
+import type { Sampler } from "./inspect/sampler.ts";
 import type { Interest } from "./interest.ts";
 import type { Allowance } from "./rationer.ts";
 import { SnapshotBuilder } from "./snapshot-builder.ts";
@@ -46,6 +47,8 @@ export interface TransmitterSetup {
 }
 
 export class Transmitter {
+  /** Set only while an operator is looking. */
+  sampler: Sampler | undefined = undefined;
   readonly #setup: TransmitterSetup;
   readonly #codec: PacketCodec;
   readonly #counters: Float64Array;
@@ -71,6 +74,12 @@ export class Transmitter {
     connection.goodbye = goodbye;
     // Tick has yet to hear of these, so the connection is closed at once and the goodbye repeated then.
     connection.goodbyesLeft = goodbye.reason === "too-slow" || goodbye.reason === "timeout" ? 1 : GOODBYES;
+  }
+
+  /** Ends a connection without tick's word. It is closed before the client can answer, so that the room hears this reason. */
+  cutOff(connection: Connection, goodbye: Goodbye, nowMs: number): void {
+    this.end(connection, goodbye, false, nowMs);
+    connection.goodbyesLeft = 1;
   }
 
   /** The last packets of a connection that receive has closed, for a client that may not know. */
@@ -227,7 +236,9 @@ export class Transmitter {
   }
 
   #sendPayload(connection: Connection, nowMs: number, isBulk: boolean): void {
-    connection.link.markSent(connection.sequence, this.#codec.writer.align(), nowMs, isBulk);
+    const payloadBytes = this.#codec.writer.align();
+    this.sampler?.sampleOf(connection, nowMs)?.payload(connection, this.#codec.reader.open(0, payloadBytes));
+    connection.link.markSent(connection.sequence, payloadBytes, nowMs, isBulk);
     connection.ackDueAtMs = NEVER;
     this.#emit(connection, this.#codec.seal(PacketType.Payload, connection.sequence++, connection.key), nowMs);
   }
@@ -240,6 +251,8 @@ export class Transmitter {
 
   #emit(connection: Connection, datagram: Uint8Array, nowMs: number): void {
     connection.sentAtMs = nowMs;
+    connection.sentBytes += datagram.length;
+    this.sampler?.sampleOf(connection, nowMs)?.sealed(datagram);
     this.#counters[SendCounter.datagrams]++;
     this.#counters[SendCounter.bytes] += datagram.length;
     this.#setup.sink.send(datagram, connection.port, connection.address);

@@ -4,6 +4,7 @@ import type { TickHost } from "../control.ts";
 import { TickCounter } from "../counters.ts";
 import type { GameRoom } from "./game-room.ts";
 import type { RoomClient } from "./room-client.ts";
+import { logIdsOf } from "./room-roster.ts";
 
 /** Throws if a hook gave a promise. */
 export function synchronous<Result>(hook: string, result: Result): Result {
@@ -40,13 +41,17 @@ export class HookGuard {
     this.#counters[TickCounter.hookErrors]++;
     const room = this.#room;
     if (!this.#definition.onError) {
-      this.#host.reportError(`${hook} in ${room.type} room ${room.id}`, error);
+      this.#host.reportError(`${hook} in ${room.type} room ${room.id}`, error, logIdsOf(room, client));
       return;
     }
     try {
       synchronous("onError", this.#definition.onError(room, error, { hook, client }));
     } catch (second) {
-      this.#host.reportError(`onError in ${room.type} room ${room.id}, which is being closed`, second);
+      this.#host.reportError(
+        `onError in ${room.type} room ${room.id}, which is being closed`,
+        second,
+        logIdsOf(room, client),
+      );
       room.close("the room failed");
     }
   }

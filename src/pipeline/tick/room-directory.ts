@@ -9,6 +9,7 @@ import type { RoomClient } from "./room-client.ts";
 import { RoomOutbox } from "./room-outbox.ts";
 import { type Lease, RoomPool } from "./room-pool.ts";
 import { type PortContext, RoomPort } from "./room-port.ts";
+import { metadataOf } from "./room-roster.ts";
 import type { RoomRunner } from "./room-runner.ts";
 import type { SendQueue } from "./send-queue.ts";
 import { TickClock } from "./tick-clock.ts";
@@ -24,6 +25,9 @@ export interface RoomEntry {
   /** A turn-based room has none. */
   readonly clock: TickClock | undefined;
   emptySinceMs: number;
+  ticks: number;
+  /** The time that they took. */
+  busyMs: number;
 }
 
 export interface Reservation {
@@ -45,14 +49,6 @@ const refused = (code: string, message: string): SeatAnswer => ({ kind: "refused
 /** Other rooms are for those who know their id or key, so they are neither listed nor filled. */
 const isPublic = (room: GameRoom): boolean => room.key === undefined && !room.isPrivate;
 
-/** Whatever a game has put there, a list can be made. */
-const metadataOf = ({ metadata }: GameRoom): string =>
-  JSON.stringify(
-    Object.fromEntries(
-      Object.entries(metadata ?? {}).filter(([, value]) => ["string", "number", "boolean"].includes(typeof value)),
-    ),
-  );
-
 function whyNot({ room, seats }: RoomRunner, { player, spectate, team }: SeatRequest): SeatAnswer | undefined {
   if (room.banned.has(player.id)) return refused(BANNED.code, BANNED.message);
   // A lock keeps out neither spectators nor those for whom a match was made.
@@ -69,6 +65,8 @@ export class RoomDirectory {
   readonly entries: RoomEntry[] = [];
   readonly pool: RoomPool;
   isDraining = false;
+  /** Set while the log takes debug lines, since each costs a message to another thread. */
+  trace: ((message: string, room: GameRoom, client?: RoomClient) => void) | undefined;
 
   readonly #config: PipelineConfig;
   readonly #kinds: readonly RoomKind[];
@@ -88,7 +86,11 @@ export class RoomDirectory {
   }
 
   find(roomId: string): RoomPort | undefined {
-    return this.entries.find(({ runner }) => runner.room.id === roomId)?.port;
+    return this.entryOf(roomId)?.port;
+  }
+
+  entryOf(roomId: string): RoomEntry | undefined {
+    return this.entries.find(({ runner }) => runner.room.id === roomId);
   }
 
   list(roomType: number): RoomSummary[] {
@@ -171,6 +173,7 @@ export class RoomDirectory {
   remove(entry: RoomEntry): void {
     this.entries.splice(this.entries.indexOf(entry), 1);
     entry.runner.seats.releaseAll();
+    this.trace?.(`a room of type ${entry.runner.spec.name} closed`, entry.runner.room);
     this.pool.giveBack(entry.lease, entry.runner.spec.maxSeats);
   }
 
@@ -221,8 +224,9 @@ export class RoomDirectory {
       return refused("internal", "the room failed to start");
     }
     const clock = tickRate === 0 ? undefined : new TickClock(tickRate, sendRate, context.clock.nowMs());
-    const entry = { port, runner, lease, clock, emptySinceMs: Number.POSITIVE_INFINITY };
+    const entry = { port, runner, lease, clock, emptySinceMs: Number.POSITIVE_INFINITY, ticks: 0, busyMs: 0 };
     this.entries.push(entry);
+    this.trace?.(`a room of type ${name} opened`, runner.room);
     return entry;
   }
 }

@@ -2,7 +2,7 @@
 import type { Game } from "../../game/definition.ts";
 import { MessageScratch } from "../../protocol/messages.ts";
 import { Tally } from "../../protocol/tally.ts";
-import { countersBytes } from "../../shm/counters.ts";
+import { counterCount } from "../../shm/counters.ts";
 import { DOORBELL_BYTES } from "../../shm/doorbell.ts";
 import { ringBytes } from "../../shm/ring.ts";
 import { roomSpecsOf } from "../config.ts";
@@ -78,7 +78,7 @@ export class RoomReplayer {
         clock: { nowMs: () => 0, unixSeconds: () => opening.startedAtSeconds },
         // The answers are in the recording, so no service runs.
         host: { callService: () => new Promise(() => {}), warn: () => {}, reportError, randomWord: () => 0 },
-        counters: new Float64Array(new ArrayBuffer(countersBytes(TickCounter))),
+        counters: new Float64Array(counterCount(TickCounter)),
         scratch,
         serviceNames: serviceNamesOf(game),
         seatsByNetwork: new Tally(),

@@ -14,12 +14,14 @@ import type {
   SeatRequest,
   TickHost,
 } from "../control.ts";
-import { TickCounter } from "../counters.ts";
+import { TICK_DURATIONS_MS, TickCounter } from "../counters.ts";
 import type { RoomMemory } from "../frames.ts";
+import type { RoomRoster, RoomRow } from "../inspection.ts";
 import type { PipelineMemory } from "../memory.ts";
 import {
   CLOSE_REASONS,
   Close,
+  type CloseReason,
   Drop,
   GENERATION,
   Input,
@@ -35,6 +37,7 @@ import type { RoomClient } from "./room-client.ts";
 import { RoomDirectory, type RoomEntry, type Seated } from "./room-directory.ts";
 import { manageRoom } from "./room-hosting.ts";
 import { type RoomPort, serviceNamesOf } from "./room-port.ts";
+import { logIdsOf, rosterOf, searchRooms } from "./room-roster.ts";
 import type { RoomRunner } from "./room-runner.ts";
 import { SendQueue } from "./send-queue.ts";
 import type { TickClock } from "./tick-clock.ts";
@@ -43,6 +46,8 @@ const WARNING_INTERVAL_MS = 5000;
 /** With many rooms due at once, send starts on the first of them after this long. */
 const FLUSH_AFTER_MS = 2;
 const FULL_RING_RETRY_MS = 2;
+/** The ends of a connection that an operator may want to look into. */
+const NOTABLE_ENDS: readonly CloseReason[] = ["timeout", "too-slow", "protocol-error"];
 
 export interface TickSetup {
   readonly game: Game;
@@ -186,6 +191,31 @@ export class TickStage {
     return this.#directory.entries.length;
   }
 
+  /** `search` is in lower case, here and below. */
+  searchRooms(search: string): RoomRow[] {
+    return searchRooms(this.#directory.entries, search);
+  }
+
+  rosterOf(roomId: string, search: string): RoomRoster | undefined {
+    const entry = this.#directory.entryOf(roomId);
+    return entry && rosterOf(entry, search);
+  }
+
+  /** Closes a room at once, with its leave hooks. False if there is no such room. */
+  closeRoom(roomId: string): boolean {
+    const entry = this.#directory.entryOf(roomId);
+    if (!entry) return false;
+    entry.port.apply({ kind: "close" });
+    this.#directory.remove(entry);
+    this.#doorbell.ring();
+    return true;
+  }
+
+  /** From now on, the host is told of every room and client that comes or goes. */
+  startTracing(): void {
+    this.#directory.trace = (message, room, client) => this.#host.note?.("debug", message, logIdsOf(room, client));
+  }
+
   /** For tests that look inside a room. */
   roomOf(roomId: string): RoomRunner["room"] | undefined {
     return this.#directory.find(roomId)?.runner.room;
@@ -197,12 +227,14 @@ export class TickStage {
   }
 
   /** Gives the time afterwards. */
-  #runRoom({ port, runner, clock }: RoomEntry, nowMs: number): number {
+  #runRoom(entry: RoomEntry, nowMs: number): number {
+    const { port, runner, clock } = entry;
     const skipped = clock?.resetIfBehind(nowMs) ?? 0;
     if (skipped > 0) {
       this.#counters[TickCounter.clockResets]++;
       port.apply({ kind: "skip", ticks: skipped });
       this.#warn(
+        runner,
         nowMs,
         `${runner.spec.name} room ${runner.room.id} fell ${skipped} ticks behind, so its clock was reset`,
       );
@@ -210,6 +242,9 @@ export class TickStage {
     port.tick(nowMs);
     this.#counters[TickCounter.ticks]++;
     const endMs = this.#clock.nowMs();
+    TICK_DURATIONS_MS.observe(this.#counters, endMs - nowMs);
+    entry.ticks++;
+    entry.busyMs += endMs - nowMs;
     if (clock) this.#advance(runner, clock, nowMs, endMs);
     return endMs;
   }
@@ -220,13 +255,13 @@ export class TickStage {
     if (endMs <= clock.dueAtMs) return;
     this.#counters[TickCounter.overruns]++;
     const timing = `started ${lateMs.toFixed(1)} ms late and took ${(endMs - startMs).toFixed(1)} ms of its ${clock.periodMs.toFixed(1)}`;
-    this.#warn(endMs, `a tick of ${runner.spec.name} room ${runner.room.id} overran: it ${timing}`);
+    this.#warn(runner, endMs, `a tick of ${runner.spec.name} room ${runner.room.id} overran: it ${timing}`);
   }
 
-  #warn(nowMs: number, message: string): void {
+  #warn({ room }: RoomRunner, nowMs: number, message: string): void {
     if (nowMs - this.#warnedAtMs < WARNING_INTERVAL_MS) return;
     this.#warnedAtMs = nowMs;
-    this.#host.warn(message);
+    this.#host.warn(message, logIdsOf(room));
   }
 
   /** Gives the time at which the room would be closed, if it stays as it is. */
@@ -259,11 +294,18 @@ export class TickStage {
         this.#pass(seated.port, seated.client, at);
       }
       if (kind === Close.kind) {
+        if (seated) this.#noteEnd(seated, CLOSE_REASONS[words[at + Close.reason]]);
         this.#bySlot[slot] = undefined;
         Atomics.store(this.#released, slot, words[at + GENERATION]);
       }
       ring.release();
     }
+  }
+
+  #noteEnd({ port: { runner }, client }: Seated, reason: CloseReason): void {
+    const message = `a client's connection ended: ${client.departure?.reason ?? reason}`;
+    if (NOTABLE_ENDS.includes(reason)) this.#host.note?.("info", message, logIdsOf(runner.room, client));
+    else this.#directory.trace?.(message, runner.room, client);
   }
 
   /** Passes a seated client's record to its room. */
@@ -293,6 +335,7 @@ export class TickStage {
         { connection: { slot, generation, resumeSecret } },
       );
       this.#bySlot[slot] = { port, client: port.bySeat[seat], sender };
+      this.#directory.trace?.(`${JSON.stringify(player.name)} connected`, port.runner.room, port.bySeat[seat]);
       return;
     }
     const queue = this.#queues[sender];

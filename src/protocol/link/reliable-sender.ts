@@ -14,6 +14,8 @@ const MIN_SLICE_BYTES = 512;
 const INITIAL_BYTES = 256;
 const ACKED = Number.POSITIVE_INFINITY;
 
+export const lengthPrefixBytes = (lengthBytes: number): number => Math.ceil((32 - Math.clz32(lengthBytes | 1)) / 7);
+
 export class ReliableSender {
   /** The segments in the packet last written: bit n of the mask stands for segment `packetFirst + n`. */
   packetFirst = 0;
@@ -37,6 +39,11 @@ export class ReliableSender {
     this.#ackedEnd = firstOffset;
     this.#sentEnd = firstOffset;
     this.#queuedEnd = firstOffset;
+  }
+
+  /** The stream offset at which the next message will start. */
+  get queuedEnd(): number {
+    return this.#queuedEnd;
   }
 
   /** What is queued and not yet acked. */

@@ -7,11 +7,11 @@ export class RoundTrip {
   /** 0 until there is a sample. */
   smoothedMs = 0;
   #variationMs = 0;
-  #isMeasured = false;
+  isMeasured = false;
 
   add(sampleMs: number): void {
-    if (!this.#isMeasured) {
-      this.#isMeasured = true;
+    if (!this.isMeasured) {
+      this.isMeasured = true;
       this.smoothedMs = sampleMs;
       this.#variationMs = sampleMs / 4;
     }
@@ -21,6 +21,6 @@ export class RoundTrip {
 
   /** How long to wait for an ack before taking a packet as lost. */
   get resendMs(): number {
-    return this.#isMeasured ? this.smoothedMs + 4 * this.#variationMs + ACK_ALLOWANCE_MS : UNMEASURED_RESEND_MS;
+    return this.isMeasured ? this.smoothedMs + 4 * this.#variationMs + ACK_ALLOWANCE_MS : UNMEASURED_RESEND_MS;
   }
 }

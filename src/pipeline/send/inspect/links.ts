@@ -1,0 +1,32 @@
+// How each client's link is doing.
+import { isRelayed } from "../../../protocol/wire.ts";
+import { LOSS_RATIOS, ROUND_TRIPS_MS } from "../../counters.ts";
+import { clientIdOf, type LinkRow } from "../../inspection.ts";
+import type { Connection } from "../connection.ts";
+import { indexesInView } from "./room-map.ts";
+
+export function linkRowOf(connection: Connection): LinkRow {
+  const { link, address, seating } = connection;
+  return {
+    clientId: clientIdOf(connection),
+    // A relayed address is the client's own behind a mark.
+    address: isRelayed(address) ? address.slice(1) : address,
+    isRelayed: isRelayed(address),
+    rttMs: link.roundTrip.smoothedMs,
+    lossPercent: link.loss * 100,
+    sentBytes: connection.sentBytes,
+    allowedBytesPerSecond: link.rate.bytesPerSecond,
+    backlogBytes: link.reliable.backlogBytes,
+    entitiesInView: seating ? indexesInView(seating).length : 0,
+  };
+}
+
+/** Adds every link that has been measured to the histograms. Doing that now and then adds nothing to a packet's cost. */
+export function surveyLinks(connections: readonly (Connection | undefined)[], counters: Float64Array): void {
+  for (let slot = 0; slot < connections.length; slot++) {
+    const link = connections[slot]?.link;
+    if (!link?.roundTrip.isMeasured) continue;
+    ROUND_TRIPS_MS.observe(counters, link.roundTrip.smoothedMs);
+    LOSS_RATIOS.observe(counters, link.loss);
+  }
+}

@@ -1,0 +1,57 @@
+// A room's entities from above, and which of them one client is being sent.
+import { MAX_MAPPED_ENTITIES, type RoomMap, Sight } from "../../inspection.ts";
+import { indexInKey } from "../change-log.ts";
+import type { Seating } from "../connection.ts";
+import { SlotState } from "../view.ts";
+import type { World } from "../world.ts";
+
+const AXIS_NAMES = ["x", "y", "z"];
+
+/** The indexes of the entities in a client's view: the very ones that its snapshots are made from. */
+export function indexesInView({ view }: Seating): number[] {
+  const indexes: number[] = [];
+  for (let slot = 0; slot < view.slotCount; slot++) {
+    const state = view.states[slot];
+    if (state !== SlotState.Free && state < SlotState.LeftView) indexes.push(indexInKey(view.keys[slot]));
+  }
+  return indexes;
+}
+
+export function mapOf(world: World, seating: Seating | undefined): RoomMap {
+  const { layout, generations, positions } = world;
+  // The ground is x and z, unless the game is flat on x and y.
+  const [across, down] =
+    layout.axes[1] && !layout.axes[2] ? [0, 1] : layout.axes[1] && !layout.axes[0] ? [2, 1] : [0, 2];
+  const inView = new Set(seating && indexesInView(seating));
+  const seen: RoomMap["entities"][number][] = [];
+  const unseen: typeof seen = [];
+  let positioned = 0;
+  const types = layout.tables.map(({ type, typeId, firstIndex, capacity, isPositioned }) => {
+    const tally = { name: type.name, count: 0, seen: 0 };
+    for (let index = firstIndex; index < firstIndex + capacity; index++) {
+      if (generations[index] === 0) continue;
+      const isSeen = inView.has(index);
+      tally.count++;
+      if (isSeen) tally.seen++;
+      if (!isPositioned) continue;
+      positioned++;
+      const list = isSeen ? seen : unseen;
+      const sight = !isSeen ? Sight.Unseen : index === seating?.viewer.avatarIndex ? Sight.Avatar : Sight.Seen;
+      if (list.length < MAX_MAPPED_ENTITIES)
+        list.push([positions[index * 3 + across], positions[index * 3 + down], typeId, sight]);
+    }
+    return tally;
+  });
+  const entities = seen.concat(unseen).slice(0, MAX_MAPPED_ENTITIES);
+  const map: RoomMap = {
+    types,
+    axes: [AXIS_NAMES[across], AXIS_NAMES[down]],
+    entities,
+    leftOut: positioned - entities.length,
+  };
+  if (!seating) return map;
+
+  const { x, y, z, seesEverywhere } = seating.viewer;
+  const circle = [[x, y, z][across], [x, y, z][down], world.radius] as const;
+  return { ...map, viewer: !seesEverywhere && circle.every(Number.isFinite) ? { circle } : {} };
+}

@@ -1,0 +1,105 @@
+// Takes apart the packets that some of a room's clients are sent.
+import { LinkHeader } from "../../../protocol/link/link-header.ts";
+import { lengthPrefixBytes } from "../../../protocol/link/reliable-sender.ts";
+import { bodyBytes, PacketType, packetType } from "../../../protocol/netcode/packets.ts";
+import { DownstreamBody, readBodyKind } from "../../../protocol/snapshots.ts";
+import type { BitReader } from "../../../runtime/bit-reader.ts";
+import { type ByteSample, PROTOCOL } from "../../inspection.ts";
+import type { Connection, Seating } from "../connection.ts";
+import type { World } from "../world.ts";
+import { BitLedger } from "./bit-ledger.ts";
+import { MessageMeter, StreamMeter } from "./message-meter.ts";
+import { SnapshotMeter } from "./snapshot-meter.ts";
+
+/** A sampled client shares no encoding with the others, so it costs many times what they do. */
+export const MAX_SAMPLED_CLIENTS = 16;
+
+interface Tap {
+  meter: StreamMeter;
+  /** Its time in the sample has been counted up to this. */
+  countedAtMs: number;
+}
+
+export class RoomSample {
+  expiresAtMs = 0;
+  readonly #world: World;
+  readonly #ledger = new BitLedger();
+  readonly #header = new LinkHeader();
+  readonly #snapshots: SnapshotMeter;
+  readonly #messages: MessageMeter;
+  readonly #taps = new Map<Connection, Tap>();
+  #bytes = 0;
+  #clientMs = 0;
+
+  constructor(world: World) {
+    this.#world = world;
+    this.#snapshots = new SnapshotMeter(world, this.#ledger);
+    this.#messages = new MessageMeter(world.layout.schema, this.#ledger);
+  }
+
+  /** Whether this client is in the sample, which it joins if there is room. The calls below are only for those that are. */
+  admits(connection: Connection, nowMs: number): boolean {
+    const tap = this.#taps.get(connection);
+    const { reliable } = connection.link;
+    if (tap) {
+      // A client that has reloaded has a new stream.
+      if (tap.meter.stream !== reliable) tap.meter = new StreamMeter(reliable, this.#ledger);
+    } else if (this.#taps.size < MAX_SAMPLED_CLIENTS) {
+      this.#taps.set(connection, { meter: new StreamMeter(reliable, this.#ledger), countedAtMs: nowMs });
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  queuedReliably(connection: Connection, message: Uint8Array): void {
+    this.#taps.get(connection)?.meter.queued(this.#messages.spansOf(message, lengthPrefixBytes(message.length)));
+  }
+
+  /** `reader` is aimed at a payload that is about to be sealed. */
+  payload(connection: Connection, reader: BitReader): void {
+    const { segments, unreliable } = this.#header;
+    this.#header.read(reader);
+    const kind = readBodyKind(reader);
+    let messageBytes = 0;
+    for (let i = 0; i < segments.count; i++) {
+      this.#taps.get(connection)?.meter.sent(segments.offsets[i], segments.lengths[i]);
+      messageBytes += segments.lengths[i];
+    }
+    for (let i = 0; i < unreliable.count; i++) {
+      const message = reader.bytes.subarray(unreliable.starts[i], unreliable.starts[i] + unreliable.lengths[i]);
+      for (const { account, bits } of this.#messages.spansOf(message, 0)) account.bits += bits;
+      messageBytes += message.length;
+    }
+    this.#charge("(acks and framing)", reader.position - messageBytes * 8);
+    if (kind === DownstreamBody.Snapshot) this.#snapshots.measure(reader, (connection.seating as Seating).view);
+    else this.#charge(kind === DownstreamBody.Goodbye ? "(goodbyes)" : "(padding)", reader.end - reader.position);
+  }
+
+  sealed(datagram: Uint8Array): void {
+    const type = packetType(datagram);
+    this.#bytes += datagram.length;
+    if (type === PacketType.Payload) this.#charge("(encryption)", (datagram.length - bodyBytes(datagram)) * 8);
+    else this.#charge(type === PacketType.KeepAlive ? "(keep-alives)" : "(goodbyes)", datagram.length * 8);
+  }
+
+  /** Also frees the places of clients that have left. */
+  report(nowMs: number): ByteSample {
+    for (const [connection, tap] of this.#taps) {
+      const isHere = connection.seating?.world === this.#world;
+      this.#clientMs += Math.max((isHere ? nowMs : connection.sentAtMs) - tap.countedAtMs, 0);
+      tap.countedAtMs = nowMs;
+      if (!isHere) this.#taps.delete(connection);
+    }
+    return {
+      clients: this.#taps.size,
+      clientSeconds: this.#clientMs / 1000,
+      bytes: this.#bytes,
+      rows: this.#ledger.rows,
+    };
+  }
+
+  #charge(part: string, bits: number): void {
+    this.#ledger.account(PROTOCOL, part).bits += bits;
+  }
+}
