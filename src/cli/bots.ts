@@ -4,7 +4,8 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { lobbyUrl } from "../client/lobby-calls.ts";
 import { StartError } from "../server/errors.ts";
 import { loadGame } from "../server/load-game.ts";
-import type { Bot, BotReport } from "../testing/bots.ts";
+import type { Bot } from "../testing/bots.ts";
+import { ProgressLine, reportAsJson, reportAsText } from "./bots-display.ts";
 import { onStopSignal } from "./signals.ts";
 
 interface Flags extends Record<"count" | "seconds" | "lag" | "jitter" | "loss", number> {
@@ -15,6 +16,7 @@ interface Flags extends Record<"count" | "seconds" | "lag" | "jitter" | "loss", 
   readonly transport: "auto" | "websocket";
   readonly credential: string;
   readonly json?: boolean;
+  readonly quiet?: boolean;
 }
 
 const numberIn =
@@ -53,6 +55,7 @@ export const botsCommand = (): Command =>
     )
     .option("--credential <text>", "passed to the game's authenticate", "")
     .option("--json", "print the result as JSON")
+    .option("--quiet", "show no progress")
     .action(run);
 
 async function loadBehaviours(path: string | undefined): Promise<Record<string, Bot | undefined>> {
@@ -76,17 +79,10 @@ async function run(flags: Flags): Promise<void> {
     bot: (await loadBehaviours(flags.behaviours))[roomName],
     link: { lagMs: flags.lag, jitterMs: flags.jitter, lossPercent: flags.loss },
   });
-  const report = await swarm.play(new Promise((resolve) => onStopSignal(() => resolve())));
+  const line = flags.quiet ? undefined : new ProgressLine(flags.count, flags.seconds);
+  const interrupted = new Promise<void>((resolve) => onStopSignal(() => resolve()));
+  const report = await swarm.play(interrupted, (progress) => line?.show(progress)).finally(() => line?.clear());
   for (const [fault, count] of swarm.faults) console.error(`error: ${count} of ${flags.count} bots ${fault}`);
-  print(report, flags.json === true);
+  console.log(flags.json ? reportAsJson(report) : reportAsText(report));
   if (report.connected < flags.count || report.dropped + report.desyncs > 0) process.exitCode = 1;
-}
-
-function print(report: BotReport, asJson: boolean): void {
-  const rounded = Object.entries(report).map(([key, value]) => [key, Math.round(value * 10) / 10] as const);
-  console.log(
-    asJson
-      ? JSON.stringify(Object.fromEntries(rounded))
-      : rounded.map(([key, value]) => `${key.padEnd(20)}${value}`).join("\n"),
-  );
 }

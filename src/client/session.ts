@@ -32,6 +32,8 @@ export class Session {
   readonly line: Line;
   readonly reportError: (error: unknown) => void;
   snapshots = 0;
+  /** For bots, which time the gaps. */
+  onSnapshot: ((nowMs: number) => void) | undefined;
   /** Settled by the first update that is shown, by the first with every entity, and by the end. */
   readonly joined = Promise.withResolvers<void>();
   readonly ready = Promise.withResolvers<void>();
@@ -126,6 +128,7 @@ export class Session {
     const { decoder } = this;
     const { header } = decoder;
     this.snapshots++;
+    this.onSnapshot?.(nowMs);
     if (header.hasEveryEntity) this.#readyFrame = Math.min(this.#readyFrame, header.frame);
     if (header.hasChecksum) this.#stateCheck?.resolve(decoder.checksum() === header.checksum);
     this.presenter.takeSnapshot(decoder, nowMs);

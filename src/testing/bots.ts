@@ -7,9 +7,11 @@ import type { RoomType } from "../game/definition.ts";
 import { clientPlatform } from "../platform/bun-client.ts";
 import { seededRandom } from "../runtime/random.ts";
 import type { Messages } from "../runtime/schema.ts";
+import { Percentiles, type Spread } from "./percentiles.ts";
 import { randomPlayer } from "./random-player.ts";
 
 const JOINS_AT_ONCE = 50;
+const PROGRESS_MS = 1000;
 const STATE_CHECK_MS = 1000;
 const TURN_BASED_FRAMES_PER_SECOND = 4;
 
@@ -29,7 +31,7 @@ export interface BotRun {
   readonly version: string | undefined;
 }
 
-export interface BotReport {
+interface BotFigures {
   connected: number;
   dropped: number;
   snapshotsPerSecond: number;
@@ -40,12 +42,29 @@ export interface BotReport {
   desyncs: number;
 }
 
+export type BotReport = BotFigures & Spread<"rtt" | "snapshotGap" | "join">;
+
+/** Its rates are those of the last second. `playedSeconds` is undefined while bots are still joining. */
+export type BotProgress = BotFigures & { readonly playedSeconds: number | undefined };
+
+/** What all bots had received at one moment. */
+interface Mark {
+  readonly atMs: number;
+  readonly snapshots: number;
+  readonly bytes: number;
+}
+
 export class BotSwarm {
   /** Why bots could not join or were dropped, and how many. */
   readonly faults = new Map<string, number>();
   readonly #run: BotRun;
   readonly #rooms: ClientRoom[] = [];
   readonly #players: (() => void)[] = [];
+  readonly #roundTrips = new Percentiles();
+  readonly #snapshotGaps = new Percentiles();
+  readonly #joins = new Percentiles();
+  /** Set once all have joined. */
+  #start: Mark | undefined;
   #stateChecks = 0;
   #desyncs = 0;
   #frames: ReturnType<typeof setTimeout> | undefined;
@@ -54,10 +73,19 @@ export class BotSwarm {
     this.#run = run;
   }
 
-  /** Rates are measured from when the last bot has joined. `interrupted` ends the run early. */
-  async play(interrupted: Promise<void>): Promise<BotReport> {
+  /** All but joins is measured from when the last bot has joined. `interrupted` ends the run early. */
+  async play(interrupted: Promise<void>, onProgress: (progress: BotProgress) => void): Promise<BotReport> {
     const rooms = this.#rooms;
     const { count, seconds } = this.#run;
+    let lastMark = this.#mark();
+    const sampling = setInterval(() => {
+      const sinceMark = lastMark;
+      lastMark = this.#mark();
+      this.#sampleRoundTrips();
+      const playedSeconds = this.#start && (lastMark.atMs - this.#start.atMs) / 1000;
+      onProgress({ ...this.#figuresSince(sinceMark), playedSeconds });
+    }, PROGRESS_MS);
+
     let next = 0;
     const joiner = async (): Promise<void> => {
       while (next < count) await this.#join(next++);
@@ -65,21 +93,16 @@ export class BotSwarm {
     await Promise.race([Promise.all(Array.from({ length: JOINS_AT_ONCE }, joiner)), interrupted]);
     next = count;
 
-    const total = (key: "snapshots" | "bytesReceived" | "rttMs"): number =>
-      rooms.reduce((sum, room) => sum + room.stats[key], 0);
-    const before = { snapshots: total("snapshots"), bytes: total("bytesReceived"), atMs: performance.now() };
+    this.#start = this.#mark();
     await Promise.race([Bun.sleep(seconds * 1000), interrupted, Promise.all(rooms.map((room) => room.closed))]);
-    const clientSeconds = (rooms.length * (performance.now() - before.atMs)) / 1000;
+    clearInterval(sampling);
+    this.#sampleRoundTrips();
     const dropped = rooms.filter((room) => !room.isOpen);
     const report = {
-      connected: rooms.length,
-      dropped: dropped.length,
-      snapshotsPerSecond: (total("snapshots") - before.snapshots) / clientSeconds || 0,
-      bytesPerSecond: (total("bytesReceived") - before.bytes) / clientSeconds || 0,
-      largestDatagram: rooms.reduce((largest, room) => Math.max(largest, room.stats.largestDatagram), 0),
-      rttMs: total("rttMs") / rooms.length || 0,
-      stateChecks: this.#stateChecks,
-      desyncs: this.#desyncs,
+      ...this.#figuresSince(this.#start),
+      ...this.#roundTrips.spread("rtt"),
+      ...this.#snapshotGaps.spread("snapshotGap"),
+      ...this.#joins.spread("join"),
     };
     for (const room of dropped) this.#noteFault(`dropped: ${(await room.closed).reason}`);
     clearTimeout(this.#frames);
@@ -87,6 +110,46 @@ export class BotSwarm {
     // The disconnects are still inside the link model.
     await Bun.sleep((this.#run.link.lagMs ?? 0) + (this.#run.link.jitterMs ?? 0));
     return report;
+  }
+
+  #total(key: "snapshots" | "bytesReceived" | "rttMs"): number {
+    return this.#rooms.reduce((sum, room) => sum + room.stats[key], 0);
+  }
+
+  #mark(): Mark {
+    return { atMs: performance.now(), snapshots: this.#total("snapshots"), bytes: this.#total("bytesReceived") };
+  }
+
+  #figuresSince(before: Mark): BotFigures {
+    const rooms = this.#rooms;
+    const now = this.#mark();
+    const clientSeconds = (rooms.length * (now.atMs - before.atMs)) / 1000;
+    return {
+      connected: rooms.length,
+      dropped: rooms.filter((room) => !room.isOpen).length,
+      snapshotsPerSecond: (now.snapshots - before.snapshots) / clientSeconds || 0,
+      bytesPerSecond: (now.bytes - before.bytes) / clientSeconds || 0,
+      largestDatagram: rooms.reduce((largest, room) => Math.max(largest, room.stats.largestDatagram), 0),
+      rttMs: this.#total("rttMs") / rooms.length || 0,
+      stateChecks: this.#stateChecks,
+      desyncs: this.#desyncs,
+    };
+  }
+
+  #sampleRoundTrips(): void {
+    if (!this.#start) return;
+    for (const { isOpen, $session } of this.#rooms) {
+      const { isMeasured, smoothedMs } = $session.uplink.link.roundTrip;
+      if (isOpen && isMeasured) this.#roundTrips.add(smoothedMs);
+    }
+  }
+
+  #timeSnapshots(room: ClientRoom): void {
+    let lastAtMs: number | undefined;
+    room.$session.onSnapshot = (nowMs) => {
+      if (lastAtMs !== undefined) this.#snapshotGaps.add(nowMs - lastAtMs);
+      if (this.#start) lastAtMs = nowMs;
+    };
   }
 
   async #join(index: number): Promise<void> {
@@ -100,6 +163,7 @@ export class BotSwarm {
       bot = randomPlayer(roomType.$definition.input),
     } = this.#run;
     const random = seededRandom([index, Date.now(), 0, 0]);
+    const startMs = performance.now();
     let room: ClientRoom;
     try {
       const lobby = await Lobby.$connect(
@@ -114,6 +178,8 @@ export class BotSwarm {
       this.#noteFault(`could not join: ${(error as Error).message}`);
       return;
     }
+    this.#joins.add(performance.now() - startMs);
+    this.#timeSnapshots(room);
     this.#rooms.push(room);
     this.#players.push(bot(room, random));
     if (this.#rooms.length === 1) this.#playFrames(1000 / (room.tickRate || TURN_BASED_FRAMES_PER_SECOND));

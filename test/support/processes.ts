@@ -46,4 +46,4 @@ export const startServer = (game, ...flags) =>
   started(cli(["serve", "--game", game, "--json", ...FREE_PORTS, "--data-dir", temporaryFolder(), ...flags]));
 
 export const startBots = (url, ...flags) =>
-  cli(["bots", "--game", EXAMPLES, "--behaviours", "src/games/bots.ts", "--json", "--url", url, ...flags]);
+  cli(["bots", "--game", EXAMPLES, "--behaviours", "src/games/bots.ts", "--json", "--quiet", "--url", url, ...flags]);
