@@ -9,10 +9,11 @@ export function bindError(
   host: string,
   port: number,
   flag: string,
+  hostFlag = "--host",
 ): StartError {
   const text = `${(error as { code?: string }).code} ${(error as Error).message}`;
   const cause = /EADDRNOTAVAIL/.test(text)
-    ? "this machine has no such address. Choose another --host"
+    ? `this machine has no such address. Choose another ${hostFlag}`
     : /EACCES/.test(text)
       ? `permission was denied. Choose another ${flag}`
       : /EADDRINUSE/.test(text)

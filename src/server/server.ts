@@ -13,14 +13,14 @@ import { createNobleCipher } from "../platform/noble-cipher.ts";
 import { webStandard } from "../platform/web-standard.ts";
 import { readCounters } from "../shm/counters.ts";
 import { httpUrl, reachableAddress } from "./addresses.ts";
-import { ADMIN_HOST, listenAdmin } from "./admin/admin-port.ts";
+import { listenAdmin } from "./admin/admin-port.ts";
+import { buildDashboard } from "./admin/dashboard-site.ts";
 import { writeEntryFiles } from "./entry-files.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import { WebRtcPort } from "./gateway/webrtc.ts";
 import { type HttpServer, listenHttp } from "./http.ts";
 import { loadGame } from "./load-game.ts";
-import { logError, logWarning, startLogging } from "./log.ts";
-import { createMetrics } from "./metrics.ts";
+import { isLogged, log, logError, logWarning, startLogging } from "./log.ts";
 import { Recordings } from "./recordings.ts";
 import { loadSecret } from "./secret.ts";
 import { type Settings, withDefaults } from "./settings.ts";
@@ -60,7 +60,7 @@ const randomBytes = (length: number): Uint8Array => crypto.getRandomValues(new U
 
 export async function serve({ game: location, ...given }: ServeOptions): Promise<Server> {
   const settings = withDefaults(given);
-  startLogging(settings.logLevel);
+  startLogging(settings.logLevel, settings);
   const gamePath = location instanceof URL ? fileURLToPath(location) : resolve(location);
   const game = await loadGame(gamePath);
   checkPages(gamePath, game);
@@ -107,11 +107,13 @@ class ServerProcess {
       {
         callService: (name, args) => lobby.track(runServiceCall(game, name, args, lobby.context, logError)),
         warn: logWarning,
+        note: log,
         reportError: logError,
         record: (...args) => this.#recordings?.append(...args),
       },
       this.#recordings !== undefined,
     );
+    if (isLogged("debug")) await tick.startTracing();
     const lobby: LobbyHost = new LobbyHost({
       game,
       config,
@@ -139,7 +141,10 @@ class ServerProcess {
     const webrtc = await WebRtcPort.reserve(settings);
     this.#gateway = new Gateway(threads.memory, config, webrtc);
     this.#listeners.push(listenHttp(settings, lobby, this.#gateway, { whyUnhealthy, whyUnready }, loadSite));
-    this.#listeners.push(listenAdmin(settings, createMetrics(threads.memory)));
+    const { memory, senders } = threads;
+    const isDraining = (): boolean => shutdown.isRequested;
+    const drain = (): void => shutdown.request(settings.drainSeconds);
+    this.#listeners.push(listenAdmin(settings, { memory, tick, senders, isDraining, drain }, buildDashboard));
     supervisor.watchHeartbeats(settings.stallSeconds);
 
     const [http, admin] = this.#listeners;
@@ -156,7 +161,7 @@ class ServerProcess {
     return {
       url,
       publicUrl: settings.publicUrl ?? url,
-      adminUrl: httpUrl(ADMIN_HOST, admin.port as number),
+      adminUrl: httpUrl(reachableAddress(settings.adminHost), admin.port as number),
       udpPort: port,
       webrtcPort: webrtc.port,
       sendPath: isDirect ? "direct" : "portable",

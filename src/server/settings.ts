@@ -3,6 +3,7 @@ import { isIP } from "node:net";
 import { z } from "zod";
 import { DEFAULT_LOBBY_LIMITS } from "../lobby/limits.ts";
 import { DEFAULT_LIMITS, MAX_SEND_WORKERS } from "../pipeline/config.ts";
+import { isLoopback } from "./addresses.ts";
 import { StartError } from "./errors.ts";
 
 export const MIN_SECRET_LENGTH = 32;
@@ -57,7 +58,14 @@ export const SETTINGS = {
     .optional()
     .describe("the UDP port for browsers; by default the one after port, or any if that is taken"),
   httpPort: port.default(8080).describe("the port of the lobby, the game's routes, /healthz and /readyz"),
-  adminPort: port.default(9090).describe("the port of /metrics, on loopback only"),
+  adminPort: port.default(9090).describe("the port of /metrics and the dashboard"),
+  adminHost: ipAddress.default("127.0.0.1").describe("the IP address of that port; any but loopback needs admin-token"),
+  adminToken: text(
+    `at least ${MIN_SECRET_LENGTH} ASCII characters, with no space`,
+    (value) => value.length >= MIN_SECRET_LENGTH && /^[!-~]+$/.test(value),
+  )
+    .optional()
+    .describe("the bearer token that the admin port then asks for"),
   publicAddress: ipAddress.optional().describe("the IP address to which clients send UDP, if it is not the lobby's"),
   publicPort: whole(1, 65_535).optional().describe("the UDP port that clients use, if one is forwarded to port"),
   publicUrl: url
@@ -77,6 +85,7 @@ export const SETTINGS = {
   jwtAudience: anyText.optional().describe("the aud that a JWT must have"),
   drainSeconds: whole(0, 86_400).default(30).describe("how long a shutdown may take"),
   logLevel: oneOf(["debug", "info", "warning", "error"]).default("info").describe("debug, info, warning or error"),
+  logFormat: oneOf(["auto", "text", "json"]).default("auto").describe("text or json; auto is text on a terminal"),
   sendWorkers: limit(
     "sendWorkers",
     1,
@@ -129,12 +138,15 @@ export const SETTING_NAMES = Object.keys(SETTINGS) as SettingName[];
 /** `httpPort` is `--http-port`, and `http-port` in the config file. */
 export const kebabCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
+/** Its value is shown in no error and no log. */
+export const isSecretSetting = (name: string): boolean => /secret|token/i.test(name);
+
 /** `source` names the value in the way that its author wrote it. */
 export function checkSetting(name: SettingName, value: unknown, source: string): unknown {
   const result = SETTINGS[name].safeParse(value);
   if (result.success) return result.data;
   const shown = typeof value === "number" || typeof value === "bigint" ? value : JSON.stringify(value);
-  const given = /secret/i.test(name) ? "" : `, but is ${shown}`;
+  const given = isSecretSetting(name) ? "" : `, but is ${shown}`;
   throw new StartError(`${source} must be ${result.error.issues[0].message}${given}`);
 }
 
@@ -146,6 +158,10 @@ export function withDefaults(given: Partial<Settings>): Settings {
   ) as Settings;
   if (!settings.tlsCert !== !settings.tlsKey)
     throw new StartError("tls-cert and tls-key go together: give both or neither");
+  if (!isLoopback(settings.adminHost) && settings.adminToken === undefined)
+    throw new StartError(
+      `admin-host ${settings.adminHost} is not loopback, so anyone who reached it could stop the server. Set admin-token too`,
+    );
   if (settings.jwtSecret && settings.jwksUrl) throw new StartError("give jwt-secret or jwks-url, and not both");
   if (settings.lobbyKeepAliveSeconds >= settings.lobbyTimeoutSeconds)
     throw new StartError("lobby-timeout-seconds must be more than lobby-keep-alive-seconds");

@@ -59,7 +59,7 @@ function listFolder(route: string, folder: string): Entries {
 }
 
 /** A page names its parts by relative URLs, so it also works behind a proxy that adds a prefix. */
-async function bundlePage(route: string, path: string): Promise<Entries> {
+export async function bundlePage(route: string, path: string): Promise<Entries> {
   const { success, logs, outputs } = await Bun.build({
     entrypoints: [path],
     target: "browser",

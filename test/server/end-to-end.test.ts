@@ -101,7 +101,7 @@ test("services, routes, requests and a large event work across the threads", asy
   await waitFor(async () => (await server.metric("tickwire_hook_errors_total")) === 1);
   expect(await room.checkState()).toBe(true);
   server.child.kill("SIGKILL");
-  expect(await server.log).toMatch(/onEvent.Chat in room room \w+ failed: Error: boom\n.*probe-game.ts/);
+  expect(await server.log).toMatch(/onEvent.Chat in room room \w+ failed: Error: boom".*probe-game.ts/);
 });
 
 test("a stop refuses joins, lets the match go on, and a second one ends it, saves, and frees the ports", async () => {

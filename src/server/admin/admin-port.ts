@@ -1,20 +1,17 @@
 // The admin port.
-import { Hono } from "hono";
-import type { Registry } from "prom-client";
 import { bindError } from "../errors.ts";
 import type { HttpServer } from "../http.ts";
 import type { Settings } from "../settings.ts";
+import type { Site } from "../site.ts";
+import { adminApp } from "./admin-app.ts";
+import type { Inside } from "./inspector.ts";
 
-export const ADMIN_HOST = "127.0.0.1";
-
-export function listenAdmin({ adminPort }: Settings, metrics: Registry): HttpServer {
-  const app = new Hono().get(
-    "/metrics",
-    async () => new Response(await metrics.metrics(), { headers: { "content-type": metrics.contentType } }),
-  );
+export function listenAdmin(settings: Settings, inside: Inside, loadDashboard: () => Promise<Site>): HttpServer {
+  const { adminHost, adminPort } = settings;
+  const app = adminApp(settings, inside, loadDashboard);
   try {
-    return Bun.serve({ hostname: ADMIN_HOST, port: adminPort, reusePort: false, fetch: app.fetch });
+    return Bun.serve({ hostname: adminHost, port: adminPort, reusePort: false, fetch: app.fetch });
   } catch (error) {
-    throw bindError(error, "TCP", ADMIN_HOST, adminPort, "--admin-port");
+    throw bindError(error, "TCP", adminHost, adminPort, "--admin-port", "--admin-host");
   }
 }

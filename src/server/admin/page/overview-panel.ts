@@ -1,0 +1,106 @@
+// The whole server: its figures, its tick budget and its rooms.
+import type { RoomRow } from "../../../pipeline/inspection.ts";
+import type { Overview, Totals } from "../reports.ts";
+import { BudgetChart } from "./budget-chart.ts";
+import { byId, create } from "./dom.ts";
+import { type Column, Table } from "./table.ts";
+import { bytes, bytesPerSecond, count, gradeOf, milliseconds, percent } from "./units.ts";
+
+/** Rates over less than this are mostly noise. */
+export const MIN_RATE_SPAN_MS = 500;
+
+type TimedRoom = RoomRow & { readonly tickMs: number };
+
+const budgetPercentOf = ({ tickMs, tickRate }: TimedRoom): number =>
+  tickRate === 0 ? Number.NaN : (tickMs * tickRate) / 10;
+
+function notesOf({ key, isLocked, isPrivate, spectators, metadata }: RoomRow): string {
+  const entries = Object.entries(JSON.parse(metadata)).map(([name, value]) => `${name}: ${value}`);
+  const notes = [
+    isLocked && "locked",
+    isPrivate && "private",
+    spectators > 0 && `${spectators} watching`,
+    key !== undefined && `key: ${key}`,
+  ];
+  return [...notes, ...entries].filter(Boolean).join(", ");
+}
+
+const COLUMNS: Column<TimedRoom>[] = [
+  { title: "Room", text: (room) => room.id },
+  { title: "Type", text: (room) => room.type },
+  { title: "Players", className: "number", text: (room) => `${room.players} / ${room.maxPlayers}` },
+  { title: "Entities", className: "number", text: (room) => count(room.entities) },
+  { title: "Tick", className: "number", text: (room) => milliseconds(room.tickMs) },
+  {
+    title: "Of its period",
+    className: "number",
+    text: (room) => percent(budgetPercentOf(room)),
+    classOf: (room) => gradeOf(budgetPercentOf(room), 50, 90),
+  },
+  { title: "Notes", className: "quiet", text: notesOf },
+];
+
+function figure(name: string, value: string, className = ""): HTMLElement {
+  const card = create("div", { className: "card" });
+  card.append(create("dt", { textContent: name }), create("dd", { className, textContent: value }));
+  return card;
+}
+
+export class OverviewPanel {
+  readonly #table: Table<TimedRoom>;
+  #chart: BudgetChart | undefined;
+  /** The two reports that rates are worked out from. */
+  #earlier: Overview | undefined;
+  #later: Overview | undefined;
+
+  constructor(chooseRoom: (roomId: string) => void) {
+    this.#table = new Table(byId<HTMLTableElement>("rooms-table"), COLUMNS, (room) => room.id, chooseRoom);
+  }
+
+  /** The next report may be from another process, whose totals start again. */
+  forget(): void {
+    this.#earlier = undefined;
+    this.#later = undefined;
+  }
+
+  show(overview: Overview, chosenRoomId: string | undefined): void {
+    const { players, roomCount, memoryBytes, rooms, totals } = overview;
+    const phases = Object.keys(totals.phaseMs);
+    if (this.#later && overview.totals.cpuMs < this.#later.totals.cpuMs) this.forget();
+    const isNewPoint = !this.#later || overview.atMs - this.#later.atMs >= MIN_RATE_SPAN_MS;
+    if (isNewPoint) [this.#earlier, this.#later] = [this.#later, overview];
+
+    const phasePercents = phases.map((phase) => this.#perSecond(({ phaseMs }) => phaseMs[phase]) / 10);
+    const busyPercent = phasePercents.reduce((sum, share) => sum + share, 0);
+    const overruns = this.#perSecond((own) => own.overruns);
+    byId("figures").replaceChildren(
+      figure("Players", count(players)),
+      figure("Rooms", count(roomCount)),
+      figure("Tick thread", percent(busyPercent), gradeOf(busyPercent, 60, 85)),
+      figure("Overruns a second", count(overruns), gradeOf(overruns, 0.5, 10)),
+      figure("Sent", bytesPerSecond(this.#perSecond((own) => own.sentBytes))),
+      figure("Received", bytesPerSecond(this.#perSecond((own) => own.receivedBytes))),
+      figure("Drops a second", count(this.#perSecond((own) => own.drops))),
+      figure("CPU, of one core", percent(this.#perSecond((own) => own.cpuMs) / 10)),
+      figure("Memory", bytes(memoryBytes)),
+    );
+    this.#chart ??= new BudgetChart(phases);
+    if (isNewPoint && this.#earlier) this.#chart.add(phasePercents);
+
+    const earlierRooms = new Map(this.#earlier?.rooms.map((room) => [room.id, room]));
+    const timed = rooms.map((room) => {
+      const { ticks = 0, busyMs = 0 } = earlierRooms.get(room.id) ?? {};
+      return { ...room, tickMs: (room.busyMs - busyMs) / (room.ticks - ticks) };
+    });
+    this.#table.show(timed, chosenRoomId);
+    byId("rooms-note").textContent =
+      rooms.length < roomCount ? `${rooms.length} of ${count(roomCount)}` : roomCount === 0 ? "none is open" : "";
+  }
+
+  #perSecond(total: (totals: Totals) => number): number {
+    const [earlier, later] = [this.#earlier, this.#later];
+    return earlier && later
+      ? ((total(later.totals) - total(earlier.totals)) * 1000) / (later.atMs - earlier.atMs)
+      : Number.NaN;
+  }
+}

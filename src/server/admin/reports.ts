@@ -1,0 +1,36 @@
+// What the admin port tells the dashboard.
+import type { ByteSample, LinkRow, MemberRow, RoomMap, RoomRow } from "../../pipeline/inspection.ts";
+
+/** These count from the server's start. The page works out rates from two of them. */
+export interface Totals {
+  readonly phaseMs: Readonly<Record<string, number>>;
+  readonly ticks: number;
+  readonly overruns: number;
+  readonly sentBytes: number;
+  readonly receivedBytes: number;
+  readonly drops: number;
+  readonly cpuMs: number;
+}
+
+export interface Overview {
+  /** On the server's monotonic clock. */
+  readonly atMs: number;
+  readonly isDraining: boolean;
+  readonly players: number;
+  readonly roomCount: number;
+  readonly memoryBytes: number;
+  readonly totals: Totals;
+  readonly rooms: readonly RoomRow[];
+}
+
+/** A client has no link for the moment between its join and the next frame. */
+export type ClientRow = MemberRow & { readonly link: LinkRow | undefined };
+
+export interface RoomReport {
+  readonly atMs: number;
+  readonly room: RoomRow;
+  readonly clients: readonly ClientRow[];
+  /** Absent until a send worker has heard of the room. */
+  readonly map: RoomMap | undefined;
+  readonly sample: ByteSample;
+}
