@@ -8,6 +8,7 @@ import type { PipelineMemory } from "../src/pipeline/memory.ts";
 import { TickStage } from "../src/pipeline/tick/tick-stage.ts";
 import { Doorbell } from "../src/shm/doorbell.ts";
 import { sharedClock } from "./clock.ts";
+import { LogLimiter } from "./log-limiter.ts";
 import { controlPort, crash, HEARTBEAT_MS, type WorkerSetup } from "./start-up.ts";
 
 export type MainThread = { readonly [Name in Exclude<keyof TickHost, "randomWord">]-?: NonNullable<TickHost[Name]> };
@@ -26,11 +27,14 @@ export class TickWorker {
     isRecording: boolean,
   ): Promise<TickStage> {
     const clock = sharedClock(originMs);
+    // A hook that throws for every client on every tick would send errors faster than the main thread can take them.
+    const errors = new LogLimiter((summary) => void main.note("error", summary, {}));
     const host: TickHost = {
-      callService: (name, args) => main.callService(name, args),
+      callService: (...args) => main.callService(...args),
       warn: (...args) => void main.warn(...args),
       note: (...args) => void main.note(...args),
       reportError: (where, error, ids) =>
+        errors.admits(`${where} ${error instanceof Error || typeof error === "string" ? error : ""}`) &&
         void main.reportError(where, error instanceof Error ? error.stack : Bun.inspect(error), ids),
       record: isRecording ? (...args) => void main.record(...args) : undefined,
       randomWord: () => crypto.getRandomValues(new Int32Array(1))[0],

@@ -26,7 +26,7 @@ export class ProgressLine {
       `${desyncs} desyncs`,
       `${snapshotsPerSecond.toFixed(1)} snapshots/s`,
       `${(bytesPerSecond / 1000).toFixed(1)} kB/s`,
-      `${rttMs.toFixed(0)} ms`,
+      `rtt ${rttMs.toFixed(0)} ms`,
     ].join(", ");
     const { stderr } = process;
     // A line that wrapped could not be rewritten.

@@ -72,10 +72,10 @@ export interface LogIds {
 
 /** What tick needs from the world outside. */
 export interface TickHost {
-  callService(name: string, args: unknown): Promise<Outcome>;
+  callService(name: string, args: unknown, ids?: LogIds): Promise<Outcome>;
   warn(message: string, ids?: LogIds): void;
-  /** For what is no fault: rooms and clients that come and go. */
-  readonly note?: ((level: "debug" | "info", message: string, ids: LogIds) => void) | undefined;
+  /** For any other line of the log. */
+  readonly note?: ((level: "debug" | "info" | "error", message: string, ids: LogIds) => void) | undefined;
   /** A hook threw, and the room has no `onError`. */
   reportError(where: string, error: unknown, ids?: LogIds): void;
   randomWord(): number;

@@ -17,8 +17,8 @@ const MAX_SEARCHED_LENGTH = 4 * MAX_TEXT_LENGTH;
 
 /** What is secret by its shape. The first group of each is kept. */
 const SECRET_SHAPES = [
-  // A URL's password, which may itself hold an "@" or a "/". Digits and a "/" are a port and a path.
-  /(:\/\/[^\s/:@[]{0,256}:)(?!\d{1,5}\/)\S{1,1024}(?=@)/g,
+  // A URL's password, which may itself hold an "@" or a "/". In an HTTP URL, digits and a "/" are a port and a path.
+  /(:\/\/[^\s/:[]{0,256}:)(?!(?<=https?:\/\/[^\s/]{0,257})\d{1,5}\/)\S{1,1024}(?=@)/g,
   /([?&][\w-]{0,32}(?:token|secret|password|key|credential)=)[^\s&"']+/gi,
   /(\bBearer )[\w.~+/=-]{8,}/gi,
   // A JWT.

@@ -1,26 +1,23 @@
 // The server's log. Lines are limited and scrubbed before LogTape gets them, so that also holds for a program's own sinks.
-import { setTimeout } from "node:timers";
 import { configureSync, getConfig, getLogger, type LogLevel, type LogRecord } from "@logtape/logtape";
+import { LogLimiter } from "../../workers/log-limiter.ts";
 import type { LogIds } from "../pipeline/control.ts";
 import { StartError } from "./errors.ts";
-import { LogLimiter, REPEAT_QUIET_MS } from "./log-limiter.ts";
 import { asJson, asText, type LogLine, scrub } from "./log-text.ts";
 import { isSecretSetting, type Settings } from "./settings.ts";
 
 type Level = Settings["logLevel"];
 
-/** Enough to tell lines apart, without keeping the whole of a long one. */
-const IDENTITY_LENGTH = 512;
-
 const logger = getLogger(["tickwire"]);
 const secrets = new Set<string>();
-const limiters: Record<Level, LogLimiter> = {
-  debug: new LogLimiter(),
-  info: new LogLimiter(),
-  warning: new LogLimiter(),
-  error: new LogLimiter(),
+const limiterOf = (level: Level): LogLimiter => new LogLimiter((message) => logger[level]("{message}", { message }));
+/** A flood at one level hides nothing at another. */
+const limiters = {
+  debug: limiterOf("debug"),
+  info: limiterOf("info"),
+  warning: limiterOf("warning"),
+  error: limiterOf("error"),
 };
-let isSummaryDue = false;
 
 /** Logs to standard error, unless the program has configured LogTape itself. No line will hold a secret of `settings`. */
 export function startLogging(lowestLevel: LogLevel, settings: Partial<Settings> = {}): void {
@@ -41,7 +38,9 @@ export function startLogging(lowestLevel: LogLevel, settings: Partial<Settings> 
     ],
   });
   // LogTape drops its sinks in an exit listener of its own.
-  process.prependListener("exit", summarise);
+  process.prependListener("exit", () => {
+    for (const limiter of Object.values(limiters)) limiter.summarise();
+  });
 }
 
 function lineOf({ timestamp, level, message, properties }: LogRecord): LogLine {
@@ -64,25 +63,10 @@ export function log(level: Level, message: string, ids: LogIds = {}, detail?: st
   if (!isLogged(level)) return;
   // A fault that every client of a room runs into is one fault.
   const subject = level === "error" ? ids.roomId : (ids.clientId ?? ids.roomId);
-  const identity = `${subject} ${message} ${detail}`.slice(0, IDENTITY_LENGTH);
-  if (limiters[level].admits(identity, performance.now())) {
-    const texts = Object.entries({ message, ...ids, detail }).filter(([, text]) => text !== undefined);
-    const properties = Object.fromEntries(texts.map(([name, text]) => [name, scrub(String(text), secrets)]));
-    logger[level](detail === undefined ? "{message}" : "{message}\n{detail}", properties);
-  } else if (!isSummaryDue) {
-    isSummaryDue = true;
-    setTimeout(summarise, REPEAT_QUIET_MS).unref();
-  }
-}
-
-function summarise(): void {
-  isSummaryDue = false;
-  for (const [level, limiter] of Object.entries(limiters)) {
-    const { leftOut } = limiter;
-    limiter.leftOut = 0;
-    if (leftOut > 0)
-      logger[level as Level]("{message}", { message: `lines left out, as repeats or in a flood: ${leftOut}` });
-  }
+  if (!limiters[level].admits(`${subject} ${message} ${detail}`)) return;
+  const texts = Object.entries({ message, ...ids, detail }).filter(([, text]) => text !== undefined);
+  const properties = Object.fromEntries(texts.map(([name, text]) => [name, scrub(String(text), secrets)]));
+  logger[level](detail === undefined ? "{message}" : "{message}\n{detail}", properties);
 }
 
 export const logInfo = (message: string, ids?: LogIds): void => log("info", message, ids);

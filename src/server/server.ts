@@ -105,7 +105,8 @@ class ServerProcess {
     const { port, isDirect } = await threads.startNetwork(settings, secrets);
     const tick = await threads.startRooms(
       {
-        callService: (name, args) => lobby.track(runServiceCall(game, name, args, lobby.context, logError)),
+        callService: (name, args, ids) =>
+          lobby.track(runServiceCall(game, name, args, lobby.context, (where, error) => logError(where, error, ids))),
         warn: logWarning,
         note: log,
         reportError: logError,

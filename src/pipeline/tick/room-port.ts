@@ -144,7 +144,7 @@ export class RoomPort {
         `room.call was given ${service?.name || "a function"}, which is not in the game's services.calls`,
       );
     // Cloned now, so that arguments that cannot cross threads fail at the call, and later changes do not count.
-    const answered = this.#context.host.callService(name, structuredClone(args));
+    const answered = this.#context.host.callService(name, structuredClone(args), { roomId: this.runner.room.id });
     const { leavingPlayerId } = this.runner;
     this.#context.leaveCalls.add(leavingPlayerId, 1);
     answered.then(() => this.#context.leaveCalls.add(leavingPlayerId, -1));

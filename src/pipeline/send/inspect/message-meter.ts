@@ -2,7 +2,7 @@
 import { OFFSET_BITS } from "../../../protocol/link/link-header.ts";
 import type { ReliableSender } from "../../../protocol/link/reliable-sender.ts";
 import { MessageHeader, MessageScratch } from "../../../protocol/messages.ts";
-import { expandUpTo } from "../../../protocol/sequence.ts";
+import { expandFrom } from "../../../protocol/sequence.ts";
 import { BitReader } from "../../../runtime/bit-reader.ts";
 import type { EventType, RequestType, Schema } from "../../../runtime/schema.ts";
 import { PROTOCOL } from "../../inspection.ts";
@@ -63,7 +63,7 @@ export class StreamMeter {
 
   /** `lowOffset` is as the wire has it. */
   sent(lowOffset: number, lengthBytes: number): void {
-    const start = expandUpTo(lowOffset, OFFSET_BITS, this.stream.queuedEnd);
+    const start = expandFrom(lowOffset, OFFSET_BITS, this.stream.queuedEnd - this.stream.backlogBytes);
     const earlierBytes = Math.min(Math.max(this.#knownFrom - start, 0), lengthBytes);
     const newBytes = Math.max(start + lengthBytes - this.#sentEnd, 0);
     this.#sentEnd += newBytes;

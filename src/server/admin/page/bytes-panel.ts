@@ -40,7 +40,7 @@ const COLUMNS: Column<Share>[] = [
   { title: "To each client", className: "number", text: (line) => bytesPerSecond(line.perSecond) },
 ];
 
-/** Each message's sum and then its parts, for what was sent between two samples. */
+/** Each message's sum and then its parts, for what was sent between two samples. What a game can change comes first. */
 function linesBetween(earlier: ByteSample, later: ByteSample): Line[] {
   const bitsBefore = new Map(earlier.rows.map((row) => [keyOf(row), row.bits]));
   const parts = later.rows
@@ -51,7 +51,7 @@ function linesBetween(earlier: ByteSample, later: ByteSample): Line[] {
       { message, bits: own.reduce((sum, { bits }) => sum + bits, 0) },
       ...own.sort(largestFirst),
     ])
-    .sort(([a], [b]) => largestFirst(a, b))
+    .sort(([a], [b]) => Number(isOverhead(a.message)) - Number(isOverhead(b.message)) || largestFirst(a, b))
     .flat();
 }
 
@@ -60,6 +60,7 @@ export class BytesPanel {
 
   show({ sample, map }: RoomReport, earlier = NOTHING): void {
     const lines = linesBetween(earlier, sample);
+    const mostBits = Math.max(...lines.map(({ bits }) => bits));
     const bytes = sample.bytes - earlier.bytes;
     const clientSeconds = sample.clientSeconds - earlier.clientSeconds;
     // An entity type has the colour that it has on the map, and events have those that follow.
@@ -70,7 +71,7 @@ export class BytesPanel {
       lines.map((line) => ({
         ...line,
         ofAll: line.bits / 8 / bytes,
-        ofLargest: line.bits / lines[0].bits,
+        ofLargest: line.bits / mostBits,
         perSecond: line.bits / 8 / clientSeconds,
         colour: isOverhead(line.message) ? QUIET_COLOUR : colourOf(names.indexOf(line.message)),
       })),

@@ -10,7 +10,7 @@ export function create<Tag extends keyof HTMLElementTagNameMap>(
   return Object.assign(document.createElement(tag), properties);
 }
 
-const PALETTE = ["#4db8ff", "#ffc857", "#4fe3a1", "#c792ff", "#ff8f6b", "#5eead4", "#f78fc2", "#b5d95b"];
+const PALETTE = ["#4db8ff", "#ffc857", "#4fe3a1", "#c792ff", "#ff8f6b", "#d5dcec", "#f78fc2", "#b5d95b"];
 export const QUIET_COLOUR = "#8b97b3";
 export const LINE_COLOUR = "#222c46";
 export const colourOf = (index: number): string => PALETTE[index % PALETTE.length];

@@ -77,10 +77,10 @@ export class OverviewPanel {
       figure("Players", count(players)),
       figure("Rooms", count(roomCount)),
       figure("Tick thread", percent(busyPercent), gradeOf(busyPercent, 60, 85)),
-      figure("Overruns a second", count(overruns), gradeOf(overruns, 0.5, 10)),
+      figure("Overruns/s", count(overruns), gradeOf(overruns, 0.5, 10)),
       figure("Sent", bytesPerSecond(this.#perSecond((own) => own.sentBytes))),
       figure("Received", bytesPerSecond(this.#perSecond((own) => own.receivedBytes))),
-      figure("Drops a second", count(this.#perSecond((own) => own.drops))),
+      figure("Drops/s", count(this.#perSecond((own) => own.drops))),
       figure("CPU, of one core", percent(this.#perSecond((own) => own.cpuMs) / 10)),
       figure("Memory", bytes(memoryBytes)),
     );
