@@ -225,6 +225,20 @@ describe.each(schemas)("$folder", ({ folder, messages }) => {
     return [whole, delta];
   }
 
+  test("measuring writes what the codec does, and gives every bit of a whole message to a field", () => {
+    forEach(all, ({ codec, audience, make }) => {
+      const [words, base] = [toWords(codec, make()), toWords(codec, make())];
+      const fieldBits = new Float64Array(codec.fieldNames.length);
+      const whole = encode((writer) => codec.measure(writer, words, WORD_AT, audience, fieldBits));
+      expect(whole).toEqual(encode((writer) => codec.write(writer, words, WORD_AT, audience)));
+      expect(fieldBits.reduce((sum, bits) => sum + bits, 0)).toBe(whole.bits);
+      if (!codec.measureDelta) return;
+      const delta = (method) =>
+        encode((writer) => codec[method](writer, words, WORD_AT, base, WORD_AT, audience, 0x123, 2, fieldBits));
+      expect(delta("measureDelta")).toEqual(delta("writeDelta"));
+    });
+  });
+
   test("truncated bytes fail every decoder", () => {
     forEach(all, (subject) => {
       for (const { bytes, start, read } of [1, 2, 3].flatMap(() => encodings(subject))) {
