@@ -1,4 +1,4 @@
-import { hostMatch, joinPeer } from "tickwire/lockstep";
+import { hostPeerMatch, joinPeerMatch } from "tickwire/lockstep";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LinkDirection } from "../../src/client/link-model.ts";
 import { joinOn } from "../../src/lockstep/peer/guest.ts";
@@ -137,6 +137,17 @@ describe("on a simulated network", () => {
     expect([host.members.length, guest.status]).toEqual([2, "playing"]);
   });
 
+  test("a host whose process stood still, as in a debugger, is not dropped from its own match", async () => {
+    const { time, host } = await simulated();
+    // At each of these moments, another of its timers is the first to fire.
+    for (let pauses = 1; pauses <= 4; pauses++) {
+      await time.advance(505);
+      host.machine.nowMs = () => time.nowMs() + pauses * 60_000;
+    }
+    await time.advance(2000);
+    expect([host.status, host.world.players[0].isAway]).toEqual(["playing", false]);
+  });
+
   test("when the host leaves, its guests are told", async () => {
     const { time, host, join } = await simulated();
     const guest = await join(host.invite(), BAD_LINK);
@@ -185,10 +196,12 @@ describe("over real UDP", () => {
     const simulation = defineSwarm();
     const taken = await nativePlatform().openSocket({ address: "127.0.0.1", port: 0 }, () => {});
     onTestFinished(() => taken.close());
-    await expect(hostMatch(simulation, { port: taken.port })).rejects.toThrow(`UDP port ${taken.port} of 127.0.0.1`);
-    const host = await hostMatch(simulation, { address: "::1" });
+    await expect(hostPeerMatch(simulation, { port: taken.port })).rejects.toThrow(
+      `UDP port ${taken.port} of 127.0.0.1`,
+    );
+    const host = await hostPeerMatch(simulation, { address: "::1" });
     onTestFinished(() => host.leave());
-    const guest = await joinPeer(simulation, host.invite());
+    const guest = await joinPeerMatch(simulation, host.invite());
     await vi.waitFor(() => expect(guest.world.players).toHaveLength(2), 5000);
     await guest.leave();
   });

@@ -1,16 +1,16 @@
 // The admin port.
+import { type HttpListener, listen } from "../../platform/http-listener.ts";
 import { bindError } from "../errors.ts";
-import type { HttpServer } from "../http.ts";
 import type { Settings } from "../settings.ts";
 import type { Site } from "../site.ts";
 import { adminApp } from "./admin-app.ts";
 import type { Inside } from "./inspector.ts";
 
-export function listenAdmin(settings: Settings, inside: Inside, loadDashboard: () => Promise<Site>): HttpServer {
+export function listenAdmin(settings: Settings, inside: Inside, loadDashboard: () => Promise<Site>): HttpListener {
   const { adminHost, adminPort } = settings;
   const app = adminApp(settings, inside, loadDashboard);
   try {
-    return Bun.serve({ hostname: adminHost, port: adminPort, reusePort: false, fetch: app.fetch });
+    return listen({ host: adminHost, port: adminPort, fetch: (request) => app.fetch(request) });
   } catch (error) {
     throw bindError(error, "TCP", adminHost, adminPort, "--admin-port", "--admin-host");
   }
