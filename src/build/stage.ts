@@ -1,6 +1,7 @@
 // Writes what a build starts from: an entry file for each thread, and the pages as files to embed.
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { buildDashboard } from "../server/admin/dashboard-site.ts";
 import { entrySources, importOf } from "../server/entry-files.ts";
 import { loadGame } from "../server/load-game.ts";
 import { buildSite, type Site } from "../server/site.ts";
@@ -22,11 +23,13 @@ async function stageSite(site: Site, name: string, folder: string): Promise<[str
 export async function stage(gamePath: string, folder: string): Promise<string[]> {
   const game = await loadGame(gamePath);
   const [siteImports, site] = await stageSite(await buildSite(gamePath, game), "site", folder);
+  const [dashboardImports, dashboard] = await stageSite(await buildDashboard(), "dashboard", folder);
   const main =
     importOf("game", gamePath) +
     importOf("{ runBuilt }", join(import.meta.dirname, "../cli/built.ts")) +
     siteImports +
-    `runBuilt({ game, mainUrl: import.meta.url, site: ${site} });\n`;
+    dashboardImports +
+    `runBuilt({ game, mainUrl: import.meta.url, site: ${site}, dashboard: ${dashboard} });\n`;
   return Promise.all(
     Object.entries({ main, ...entrySources(gamePath, game) }).map(async ([name, source]) => {
       await writeFile(join(folder, `${name}.js`), source);

@@ -14,17 +14,19 @@ interface Embedded {
   /** The workers' entry files are beside it. */
   readonly mainUrl: string;
   readonly site: EmbeddedSite;
+  readonly dashboard: EmbeddedSite;
 }
 
 const siteOf = (files: EmbeddedSite): Site =>
   new Map(files.map(([route, type, isImmutable, path]) => [route, { type, isImmutable, read: () => readFile(path) }]));
 
-export function runBuilt({ game, mainUrl, site }: Embedded): Promise<never> {
+export function runBuilt({ game, mainUrl, site, dashboard }: Embedded): Promise<never> {
   const entry = (role: Role): string => new URL(`./${role}.js`, mainUrl).href;
   const program: Program = {
     game,
     workers: { receive: entry("receive"), tick: entry("tick"), send: entry("send"), storage: entry("storage") },
     loadSite: async () => siteOf(site),
+    loadDashboard: async () => siteOf(dashboard),
   };
   const command = addServerFlags(new Command("tickwire-server").description("Serves the game that is built into it."));
   return runCommandLine(command.action((flags) => runServer(async () => program, flags)));

@@ -45,7 +45,7 @@ export async function runServer(
   if (flags.json) console.log(JSON.stringify({ url, adminUrl, udpPort, webrtcPort, sendPath }));
   else
     console.log(
-      `Tickwire is serving at ${server.publicUrl}\nUDP ports ${udpPort} and ${webrtcPort}; metrics at ${adminUrl}/metrics`,
+      `Tickwire is serving at ${server.publicUrl}\nUDP ports ${udpPort} and ${webrtcPort}; dashboard at ${adminUrl}`,
     );
   await server.stopped.catch((error: Error) => {
     throw new StartError(error.message);

@@ -1,6 +1,7 @@
 // Serves a game from its source files.
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { buildDashboard } from "./admin/dashboard-site.ts";
 import { writeEntryFiles } from "./entry-files.ts";
 import { loadGame } from "./load-game.ts";
 import type { Program } from "./program.ts";
@@ -17,7 +18,12 @@ export async function loadProgram(location: string | URL): Promise<Program> {
   const gamePath = location instanceof URL ? fileURLToPath(location) : resolve(location);
   const game = await loadGame(gamePath);
   checkPages(gamePath, game);
-  return { game, workers: writeEntryFiles(gamePath, game), loadSite: () => buildSite(gamePath, game) };
+  return {
+    game,
+    workers: writeEntryFiles(gamePath, game),
+    loadSite: () => buildSite(gamePath, game),
+    loadDashboard: buildDashboard,
+  };
 }
 
 export const serve = ({ game, ...settings }: ServeOptions): Promise<Server> =>

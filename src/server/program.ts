@@ -9,4 +9,5 @@ export interface Program {
   /** For each, what `new Worker` takes. */
   readonly workers: Readonly<Record<Role, string>>;
   loadSite(): Promise<Site>;
+  loadDashboard(): Promise<Site>;
 }

@@ -13,7 +13,6 @@ import { webStandard } from "../platform/web-standard.ts";
 import { readCounters } from "../shm/counters.ts";
 import { httpUrl, reachableAddress, withAddresses } from "./addresses.ts";
 import { listenAdmin } from "./admin/admin-port.ts";
-import { buildDashboard } from "./admin/dashboard-site.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import { WebRtcPort } from "./gateway/webrtc.ts";
 import { listenHttp } from "./http.ts";
@@ -81,7 +80,7 @@ class ServerProcess {
     }
   }
 
-  async #start({ game, loadSite }: Program, config: PipelineConfig): Promise<Server> {
+  async #start({ game, loadSite, loadDashboard }: Program, config: PipelineConfig): Promise<Server> {
     const settings = this.#settings;
     const threads = this.#threads;
     const { supervisor } = threads;
@@ -133,7 +132,7 @@ class ServerProcess {
     const { memory, senders } = threads;
     const isDraining = (): boolean => shutdown.isRequested;
     const drain = (): void => shutdown.request(settings.drainSeconds);
-    this.#listeners.push(listenAdmin(settings, { memory, tick, senders, isDraining, drain }, buildDashboard));
+    this.#listeners.push(listenAdmin(settings, { memory, tick, senders, isDraining, drain }, loadDashboard));
     supervisor.watchHeartbeats(settings.stallSeconds);
 
     const [http, admin] = this.#listeners;

@@ -42,6 +42,7 @@ test("Bun bots play every example on `server:deno`, which saves and stops in goo
     runs.map((flags) => ({ connected: Number(flags[3]), dropped: 0, desyncs: 0 })),
   );
   expect((await fetch(`${server.url}/menu`)).headers.get("content-type")).toContain("text/html");
+  expect(await (await fetch(server.adminUrl)).text()).toContain("Tickwire dashboard");
   server.child.kill("SIGTERM");
   expect(await server.child.exited).toBe(0);
   expect(await server.log).not.toMatch(/error|default size/i);
