@@ -2,13 +2,15 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { replay } from "tickwire/testing";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Chest, Decree, Halve, Mural, Note, schema, Unit, Upload, Voice } from "../../gen/fixture/schema.ts";
 import { MAX_LISTED, MAX_MAPPED_ENTITIES, Sight } from "../../src/pipeline/inspection.ts";
 import { MAX_SAMPLED_CLIENTS } from "../../src/pipeline/send/inspect/room-sample.ts";
 import { SAMPLE_LEASE_MS } from "../../src/pipeline/send/inspect/sampler.ts";
+import { SnapshotMeter } from "../../src/pipeline/send/inspect/snapshot-meter.ts";
 import { Inspector } from "../../src/server/admin/inspector.ts";
 import { createMetrics } from "../../src/server/metrics.ts";
+import { StampedBuffers } from "../../src/shm/stamped-buffers.ts";
 import { BAD_LINK, counters, joinWithValves, noise, range, start, withAvatar } from "../support/fixture.ts";
 import { temporaryFolder } from "../support/processes.ts";
 
@@ -134,6 +136,23 @@ test("a backlog from before the sample, and a client that reloads, still add up"
     "Decree.text": 8 * 15,
     "(protocol).(queued before sampling)": expect.any(Number),
   });
+});
+
+test("a snapshot whose frame is overwritten while it is counted still adds up, and charges no field", async () => {
+  const game = await start(bustle);
+  const client = await game.join("room");
+  // On one thread tick cannot come between a snapshot and its count, so the stamp is made to say that it did.
+  const { measure } = SnapshotMeter.prototype;
+  const racing = vi.spyOn(SnapshotMeter.prototype, "measure").mockImplementation(function (...args) {
+    const holds = vi.spyOn(StampedBuffers.prototype, "holds").mockReturnValue(false);
+    measure.apply(this, args);
+    holds.mockRestore();
+  });
+  onTestFinished(() => racing.mockRestore());
+  const { sample } = await watch(game, client, 1);
+  expect(sum(sample.rows.map(({ bits }) => bits)) / 8).toBe(sample.bytes);
+  expect(Object.keys(bitsByPart(sample))).toContain("(protocol).(not measured)");
+  expect(Object.keys(bitsByPart(sample))).not.toContain("Unit.x");
 });
 
 test("sampling covers a few clients of one room, and ends when nobody looks", async () => {

@@ -105,6 +105,14 @@ test.each(["text", "json"])(
   },
 );
 
+test("a program's own LogTape sink gets the lines, already scrubbed", async () => {
+  const own = `import { configureSync } from "@logtape/logtape";
+    configureSync({ sinks: { own: ({ message, properties }) => console.log(message.join(""), properties.roomId) },
+      loggers: [{ category: "tickwire", sinks: ["own"] }, { category: ["logtape", "meta"], lowestLevel: "fatal" }] });`;
+  const [flag, code] = logging({ adminToken: ADMIN_TOKEN }, `log.logInfo("it is ${ADMIN_TOKEN}", { roomId: "r" })`);
+  expect(await finished(spawn([flag, own + code]))).toMatchObject({ stdout: "it is [redacted] r\n", stderr: "" });
+});
+
 test("on a terminal, the log is text", async () => {
   const { promise, resolve } = Promise.withResolvers();
   await using terminal = new Bun.Terminal({ data: (_terminal, bytes) => resolve(new TextDecoder().decode(bytes)) });
