@@ -87,5 +87,10 @@ export interface SimulationDefinition<Types extends Messages = Messages, Input =
 export interface Simulation<Input = unknown, Data = unknown> {
     /** What to give the lobby as `schema`, to join a room that relays this simulation. */
     readonly relaySchema: Schema;
+    /** Never set: it carries the types. */
+    readonly $types?: {
+        readonly input: Input;
+        readonly data: Data;
+    };
 }
 export {};

@@ -15,6 +15,8 @@ export interface RelayRoomDefinition<Input = unknown, Data = unknown> extends Ma
     onDesync?(room: Room, desync: Desync): void;
 }
 export interface RelayRoomType<Input = unknown, Data = unknown> extends RoomType {
+    /** For the test kit, which takes its types from it. */
+    readonly $simulation: Simulation<Input, Data>;
 }
 /** A room type for `defineGame` that puts its players' inputs in order. It never runs the simulation. */
 export declare function defineRelayRoom<Input, Data>(definition: RelayRoomDefinition<Input, Data>): RelayRoomType<Input, Data>;
