@@ -12,12 +12,11 @@ import { createNobleCipher } from "../platform/noble-cipher.ts";
 import { webStandard } from "../platform/web-standard.ts";
 import { readCounters } from "../shm/counters.ts";
 import { httpUrl, reachableAddress, withAddresses } from "./addresses.ts";
-import { ADMIN_HOST, listenAdmin } from "./admin/admin-port.ts";
+import { listenAdmin } from "./admin/admin-port.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import { WebRtcPort } from "./gateway/webrtc.ts";
 import { listenHttp } from "./http.ts";
-import { logError, logWarning, startLogging } from "./log.ts";
-import { createMetrics } from "./metrics.ts";
+import { isLogged, log, logError, logWarning, startLogging } from "./log.ts";
 import type { Program } from "./program.ts";
 import { Recordings } from "./recordings.ts";
 import { loadSecret } from "./secret.ts";
@@ -52,7 +51,7 @@ const randomBytes = (length: number): Uint8Array => crypto.getRandomValues(new U
 
 export async function startServer(load: () => Promise<Program>, given: Partial<Settings>): Promise<Server> {
   const settings = await withAddresses(withDefaults(given));
-  startLogging(settings.logLevel);
+  startLogging(settings.logLevel, settings);
   const program = await load();
   const config = { ...limitsOf(settings), rooms: roomSpecsOf(program.game), firstCounter: 0 };
   return new ServerProcess(settings, new Threads(program.workers, config)).start(program, config);
@@ -81,7 +80,7 @@ class ServerProcess {
     }
   }
 
-  async #start({ game, loadSite }: Program, config: PipelineConfig): Promise<Server> {
+  async #start({ game, loadSite, loadDashboard }: Program, config: PipelineConfig): Promise<Server> {
     const settings = this.#settings;
     const threads = this.#threads;
     const { supervisor } = threads;
@@ -93,13 +92,16 @@ class ServerProcess {
     const { port, isDirect } = await threads.startNetwork(settings, secrets);
     const tick = await threads.startRooms(
       {
-        callService: (name, args) => lobby.track(runServiceCall(game, name, args, lobby.context, logError)),
+        callService: (name, args, ids) =>
+          lobby.track(runServiceCall(game, name, args, lobby.context, (where, error) => logError(where, error, ids))),
         warn: logWarning,
+        note: log,
         reportError: logError,
         record: (...args) => this.#recordings?.append(...args),
       },
       this.#recordings !== undefined,
     );
+    if (isLogged("debug")) await tick.startTracing();
     const lobby: LobbyHost = new LobbyHost({
       game,
       config,
@@ -127,7 +129,10 @@ class ServerProcess {
     const webrtc = await WebRtcPort.reserve(settings);
     this.#gateway = new Gateway(threads.memory, config, webrtc);
     this.#listeners.push(listenHttp(settings, lobby, this.#gateway, { whyUnhealthy, whyUnready }, loadSite));
-    this.#listeners.push(listenAdmin(settings, createMetrics(threads.memory)));
+    const { memory, senders } = threads;
+    const isDraining = (): boolean => shutdown.isRequested;
+    const drain = (): void => shutdown.request(settings.drainSeconds);
+    this.#listeners.push(listenAdmin(settings, { memory, tick, senders, isDraining, drain }, loadDashboard));
     supervisor.watchHeartbeats(settings.stallSeconds);
 
     const [http, admin] = this.#listeners;
@@ -144,7 +149,7 @@ class ServerProcess {
     return {
       url,
       publicUrl: settings.publicUrl ?? url,
-      adminUrl: httpUrl(ADMIN_HOST, admin.port),
+      adminUrl: httpUrl(reachableAddress(settings.adminHost), admin.port),
       udpPort: port,
       webrtcPort: webrtc.port,
       sendPath: isDirect ? "direct" : "portable",
