@@ -24,6 +24,8 @@ export function writeHello(writer: BinaryWriter, message: MessageInitShape<typeo
   if (message.credential !== undefined) writer.tag(3, 2).string(message.credential);
   if (message.guestToken !== undefined) writer.tag(4, 2).string(message.guestToken);
   if (message.gameVersion !== undefined) writer.tag(5, 2).string(message.gameVersion);
+  if (message.region !== undefined) writer.tag(6, 2).string(message.region);
+  if (message.fingerprint !== undefined) writer.tag(7, 2).string(message.fingerprint);
   return writer;
 }
 
@@ -131,7 +133,7 @@ export function readWelcome(bytes: Uint8Array): pb.Welcome {
 }
 
 export function readSeat(bytes: Uint8Array): pb.Seat {
-  const message: pb.Seat = { $typeName: "tickwire.Seat", connectToken: new Uint8Array(0), roomId: "", roomType: "", tickRate: 0, sendRate: 0, inputName: "", resumeSecret: "", reconnectMs: 0 };
+  const message: pb.Seat = { $typeName: "tickwire.Seat", connectToken: new Uint8Array(0), roomId: "", roomType: "", tickRate: 0, sendRate: 0, inputName: "", resumeSecret: "", reconnectMs: 0, nodeUrls: [] };
   for (const reader = new BinaryReader(bytes); reader.pos < reader.len; ) {
     const [number, wireType] = reader.tag();
     if (number === 1) message.connectToken = reader.bytes();
@@ -142,6 +144,7 @@ export function readSeat(bytes: Uint8Array): pb.Seat {
     else if (number === 6) message.inputName = reader.string();
     else if (number === 7) message.resumeSecret = reader.string();
     else if (number === 8) message.reconnectMs = reader.uint32();
+    else if (number === 9) message.nodeUrls.push(reader.string());
     else reader.skip(wireType, number);
   }
   return message;

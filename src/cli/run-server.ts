@@ -41,8 +41,8 @@ export async function runServer(
     server.stop(count === 1 ? {} : { drainSeconds: 0 }).catch(() => {});
   });
   onStarted(server);
-  const { url, adminUrl, udpPort, webrtcPort, sendPath } = server;
-  if (flags.json) console.log(JSON.stringify({ url, adminUrl, udpPort, webrtcPort, sendPath }));
+  const { url, adminUrl, udpPort, webrtcPort, sendPath, nodeId } = server;
+  if (flags.json) console.log(JSON.stringify({ url, adminUrl, udpPort, webrtcPort, sendPath, nodeId }));
   else
     console.log(
       `Tickwire is serving at ${server.publicUrl}\nUDP ports ${udpPort} and ${webrtcPort}; dashboard at ${adminUrl}`,

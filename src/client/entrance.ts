@@ -6,7 +6,8 @@ import { packMessage } from "../protocol/messages.ts";
 import { RELAY_PATH } from "../protocol/wire.ts";
 import { checkKeys } from "../runtime/mistakes.ts";
 import type { InitOf, InputType, JoinOptionsType, Messages, Schema } from "../runtime/schema.ts";
-import { LobbyCalls } from "./lobby-calls.ts";
+import type { TickwireError } from "./errors.ts";
+import { LobbyCalls, lobbyUrl } from "./lobby-calls.ts";
 import type { PredictionOptions } from "./prediction-options.ts";
 import { ClientRoom } from "./room.ts";
 import { parseSeat, type SavedSeat, SeatKeys } from "./seat-keys.ts";
@@ -104,6 +105,7 @@ export class Entrance<Types extends Messages, World> {
       platform.tabMemory,
       this.#memoryName,
     );
+    const [hostUrl = this.#calls.url, ...otherUrls] = seat.nodeUrls.map(lobbyUrl);
     const session = await Session.open({
       platform,
       seat,
@@ -112,21 +114,28 @@ export class Entrance<Types extends Messages, World> {
       tickRate,
       sendRate,
       transport,
-      relayUrl: new URL(`.${RELAY_PATH}`, this.#calls.url),
+      relayUrl: new URL(`.${RELAY_PATH}`, hostUrl),
       inputType: seat.inputName ? (schema.messages[seat.inputName] as InputType) : undefined,
       prediction: this.#how as PredictionOptions,
       switches: this.#switches,
-      askToResume: () => {
-        // On a connection of its own, since the lobby's may be as dead as the room's.
-        const calls = new LobbyCalls(this.#calls.url, platform);
-        const cancel = platform.after(RESUME_PATIENCE_MS, () => calls.close());
-        return this.#askToResume(calls, keys.seat, false).finally(() => {
-          cancel();
-          calls.close();
-        });
-      },
+      askToResume: () => this.#askAround([...new Set([hostUrl, this.#calls.url, ...otherUrls].map(String))], keys),
     });
     return new ClientRoom(seat, session, this.#switches, keys);
+  }
+
+  /** Each on a connection of its own, since the lobby's may be as dead as the room's. If the host has died, another node says so. */
+  async #askAround([url, ...others]: string[], keys: SeatKeys): Promise<Seat> {
+    const calls = new LobbyCalls(new URL(url), this.#platform);
+    const cancel = this.#platform.after(RESUME_PATIENCE_MS, () => calls.close());
+    return this.#askToResume(calls, keys.seat, false)
+      .finally(() => {
+        cancel();
+        calls.close();
+      })
+      .catch((error: TickwireError) => {
+        if (others.length === 0 || error.code === "seat-expired") throw error;
+        return this.#askAround(others, keys);
+      });
   }
 
   #askToResume(calls: LobbyCalls, { roomId, secrets }: SavedSeat, isFresh: boolean): Promise<Seat> {

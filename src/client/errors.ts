@@ -1,6 +1,7 @@
 /** Tickwire's own codes. A game's `Refusal` brings one of the game's. */
 export type ErrorCode =
   | "unreachable"
+  | "unavailable"
   | "update-required"
   | "unauthorised"
   | "unknown-room-type"

@@ -21,6 +21,8 @@ export interface ConnectOptions<Types extends Messages> {
   readonly guestToken?: string;
   /** Must be the game's `version`, if it has one. */
   readonly version?: string;
+  /** In a cluster, the `--region` in which to play if it has a node. By default, that of the lobby. */
+  readonly region?: string;
 }
 
 export interface RoomListing {
@@ -73,14 +75,15 @@ export class Lobby<Default extends Messages = Messages> {
     options: ConnectOptions<Types>,
     platform: ClientPlatform,
   ): Promise<Lobby<Types>> {
-    const { schema, name, credential, version: gameVersion } = options;
+    const { schema, name, credential, region, version: gameVersion } = options;
     if (!(schema instanceof Schema))
       throw new TypeError("connect needs a schema: import it from gen/<folder>/schema.ts");
     const calls = new LobbyCalls(lobbyUrl(url), platform);
     const memoryName = `tickwire guest ${calls.url}`;
     const guestToken = options.guestToken ?? platform.lastingMemory.get(memoryName);
     try {
-      const hello = { wireVersion: WIRE_VERSION, name, credential, gameVersion, guestToken };
+      const { fingerprint } = schema;
+      const hello = { wireVersion: WIRE_VERSION, name, credential, gameVersion, guestToken, region, fingerprint };
       const welcome = await calls.call({ case: "hello", value: hello }, "welcome");
       if (welcome.guestToken) platform.lastingMemory.set(memoryName, welcome.guestToken);
       calls.expectKeepAlives(welcome.timeoutSeconds * 1000);

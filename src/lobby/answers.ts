@@ -1,11 +1,11 @@
 import { create, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
-import { LobbyAnswerSchema } from "../../gen/tickwire/lobby_pb.ts";
+import { LobbyAnswerSchema, type SeatSchema } from "../../gen/tickwire/lobby_pb.ts";
 import { Refusal } from "../game/errors.ts";
-import type { Player } from "../game/services.ts";
+import type { Applicant } from "./service.ts";
 import type { ReportError } from "./services.ts";
 
 export type Answer = NonNullable<MessageInitShape<typeof LobbyAnswerSchema>["body"]>;
-export type SeatInit = Extract<Answer, { case: "seat" }>["value"];
+export type SeatInit = MessageInitShape<typeof SeatSchema>;
 
 export const DONE: Answer = { case: "done", value: true };
 
@@ -25,8 +25,7 @@ export function failureOf(
 
 /** A connection that has signed in. */
 export interface Visitor {
-  readonly player: Player;
-  readonly network: string | undefined;
+  readonly applicant: Applicant;
   send(message: Uint8Array): void;
   /** Says why, and closes the connection. */
   end(code: string, message: string): void;

@@ -1,8 +1,11 @@
-// Whether a client's join was made with the room's schema, and what its options are.
+// Whether a client has the server's versions and the room's schema, and what its options are.
 import type { Join } from "../../gen/tickwire/lobby_pb.ts";
+import type { Game } from "../game/definition.ts";
 import { Refusal } from "../game/errors.ts";
 import { unpackMessage } from "../protocol/messages.ts";
+import { WIRE_VERSION } from "../protocol/wire.ts";
 import type { JoinOptionsType, Schema } from "../runtime/schema.ts";
+import type { Profile } from "./service.ts";
 
 const MAX_NAMED_DIFFERENCES = 8;
 
@@ -26,4 +29,27 @@ export function unpackOptions(join: Join, type: JoinOptionsType | undefined): un
   const options = unpackMessage(type, packed);
   if (options === undefined) throw new Refusal("bad-request", `the join's options are not a valid ${type.name}`);
   return options;
+}
+
+/** Undefined if a server with these versions takes the client. */
+export function versionRefusal(
+  client: Pick<Profile, "wireVersion" | "gameVersion">,
+  wireVersion: number,
+  gameVersion: string | undefined,
+): Refusal | undefined {
+  if (client.wireVersion !== wireVersion)
+    return new Refusal(
+      "update-required",
+      `the client speaks wire version ${client.wireVersion}, and the server ${wireVersion}`,
+    );
+  if (gameVersion === undefined || gameVersion === client.gameVersion) return undefined;
+  return new Refusal(
+    "update-required",
+    `the client is game version ${JSON.stringify(client.gameVersion)}, and the server ${JSON.stringify(gameVersion)}`,
+  );
+}
+
+export function requireSameVersions(client: Profile, { version }: Game): void {
+  const refusal = versionRefusal(client, WIRE_VERSION, version);
+  if (refusal) throw refusal;
 }

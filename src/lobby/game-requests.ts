@@ -2,12 +2,30 @@
 import type { GameRequest } from "../../gen/tickwire/lobby_pb.ts";
 import type { Game } from "../game/definition.ts";
 import { Refusal } from "../game/errors.ts";
-import type { Player, ServiceContext } from "../game/services.ts";
+import type { RequestContext, RequestService } from "../game/services.ts";
 import { packMessage, unpackMessage } from "../protocol/messages.ts";
 import { TokenBucket } from "../protocol/token-bucket.ts";
 
+const handlerOf = (game: Game, name: string): RequestService | undefined =>
+  game.services?.requests?.find(({ type }) => type.name === name);
+
+export async function answerRequest(
+  game: Game,
+  { name, fingerprint, body }: GameRequest,
+  context: RequestContext,
+): Promise<Uint8Array> {
+  const handler = handlerOf(game, name);
+  if (!handler) throw new Refusal("unhandled", `the game's services have no request ${name}`);
+  const { type } = handler;
+  if (type.fingerprint !== fingerprint)
+    throw new Refusal("update-required", `the client's ${name} differs from the server's`);
+  const request = unpackMessage(type, body);
+  if (request === undefined) throw new Refusal("bad-request", `that is not a valid ${name}`);
+  return packMessage(type.reply, await handler.answer(request as never, context));
+}
+
 /** One connection's. */
-export class GameRequests {
+export class RequestLimits {
   readonly #game: Game;
   readonly #limits = new Map<string, TokenBucket>();
 
@@ -15,22 +33,11 @@ export class GameRequests {
     this.#game = game;
   }
 
-  async answer(
-    { name, fingerprint, body }: GameRequest,
-    context: ServiceContext & { player: Player },
-    nowMs: number,
-  ): Promise<Uint8Array> {
-    const handler = this.#game.services?.requests?.find(({ type }) => type.name === name);
-    if (!handler) throw new Refusal("unhandled", `the game's services have no request ${name}`);
-    const { type } = handler;
-    if (type.fingerprint !== fingerprint)
-      throw new Refusal("update-required", `the client's ${name} differs from the server's`);
-    if (type.rateLimit && !this.#limits.has(name))
-      this.#limits.set(name, new TokenBucket(type.rateLimit.perSecond, type.rateLimit.burst));
+  take(name: string, nowMs: number): void {
+    const rateLimit = handlerOf(this.#game, name)?.type.rateLimit;
+    if (rateLimit && !this.#limits.has(name))
+      this.#limits.set(name, new TokenBucket(rateLimit.perSecond, rateLimit.burst));
     if (this.#limits.get(name)?.take(nowMs) === false)
       throw new Refusal("rate-limited", `${name} is being sent faster than its limit`);
-    const request = unpackMessage(type, body);
-    if (request === undefined) throw new Refusal("bad-request", `that is not a valid ${name}`);
-    return packMessage(type.reply, await handler.answer(request as never, context));
   }
 }

@@ -1,6 +1,5 @@
 // The main thread's half of a server: all that lobby sessions share.
 import type { Game } from "../game/definition.ts";
-import { Refusal } from "../game/errors.ts";
 import type { ServiceContext } from "../game/services.ts";
 import type { Store } from "../game/store.ts";
 import type { PipelineConfig } from "../pipeline/config.ts";
@@ -8,15 +7,25 @@ import type { Scheduler } from "../platform/client-platform.ts";
 import { encodeAnswer, type Visitor } from "./answers.ts";
 import { Groups } from "./groups.ts";
 import type { LobbyLimits } from "./limits.ts";
-import { MatchQueue } from "./match-queue.ts";
+import { LocalNode } from "./local-node.ts";
+import { type Candidate, MatchMaker } from "./match-maker.ts";
+import { MatchQueue, type QueueEntry } from "./match-queue.ts";
 import { RoomBroker, type Stages } from "./room-broker.ts";
 import { RoomLists } from "./room-lists.ts";
 import { Seating } from "./seating.ts";
+import { type CommandNames, type Profile, type Service, SHUTTING_DOWN } from "./service.ts";
 import type { ReportError } from "./services.ts";
 import { type AuthSettings, SignIn } from "./sign-in.ts";
 import { type IssuerSetup, TokenIssuer } from "./token-issuer.ts";
 
-export const SHUTTING_DOWN = new Refusal("shutting-down", "the server is shutting down");
+export interface Cluster {
+  /** Takes over from the local node. */
+  readonly service: Service;
+  /** Whether some node takes a client with these versions. */
+  serves(profile: Profile): boolean;
+  offer(entries: QueueEntry[]): void;
+  drain(): void;
+}
 
 export interface LobbySetup extends Omit<IssuerSetup, "timeoutSeconds"> {
   readonly game: Game;
@@ -43,6 +52,7 @@ export class LobbyHost {
   readonly broker: RoomBroker;
   readonly signIn: SignIn;
   readonly seating: Seating;
+  readonly node: LocalNode;
   readonly lists: RoomLists;
   readonly groups = new Groups();
   readonly queue: MatchQueue;
@@ -51,6 +61,8 @@ export class LobbyHost {
   runningServices = 0;
   /** The matches are over, and the server takes no new request. */
   isClosing = false;
+  cluster: Cluster | undefined;
+  readonly #maker: MatchMaker;
   #matchesEndAtMs: number | undefined;
 
   constructor(setup: LobbySetup) {
@@ -59,7 +71,7 @@ export class LobbyHost {
     const context: ServiceContext = {
       dataDir,
       store,
-      tell: (roomId, command, args) => awaitRoom(broker.tell(roomId, command, args)) as Promise<never>,
+      tell: (roomId, command, args) => awaitRoom(this.tell(roomId, command, args)) as Promise<never>,
     };
     this.game = game;
     this.limits = setup.limits;
@@ -75,14 +87,35 @@ export class LobbyHost {
       sleep: (durationMs) => awaitRoom(new Promise<void>((resolve) => scheduler.after(durationMs, resolve))),
       issuer: new TokenIssuer({ ...setup, timeoutSeconds: config.timeoutSeconds }),
     });
-    this.lists = new RoomLists(broker, scheduler);
-    this.queue = new MatchQueue({
-      hold: (work) => this.track(work),
+    this.node = new LocalNode({
       ...setup,
+      broker,
       context,
       seating: this.seating,
-      groups: this.groups,
+      runRequest: (work) => (this.isClosing ? Promise.reject(SHUTTING_DOWN) : this.track(work())),
     });
+    this.lists = new RoomLists((...args) => this.service.list(...args), scheduler);
+    this.#maker = new MatchMaker({ hold: (work) => this.track(work), ...setup, hostFor: () => this.seating });
+    this.queue = new MatchQueue({
+      ...setup,
+      groups: this.groups,
+      qualify: (...args) => this.service.qualify(...args),
+      offer: (entries) => (this.cluster ? this.cluster.offer(entries) : this.#match(entries)),
+    });
+  }
+
+  get service(): Service {
+    return this.cluster?.service ?? this.node;
+  }
+
+  async tell(roomId: string, command: unknown, args: unknown): Promise<unknown> {
+    const names: CommandNames = Object.fromEntries(
+      Object.entries(this.game.rooms).map(([roomType, { $definition }]) => [
+        roomType,
+        Object.entries($definition.commands ?? {}).find(([, other]) => other === command)?.[0],
+      ]),
+    );
+    return this.service.tell(roomId, names, structuredClone(args));
   }
 
   get drainingSeconds(): number | undefined {
@@ -110,11 +143,25 @@ export class LobbyHost {
   drain(secondsLeft: number): void {
     this.#matchesEndAtMs = this.scheduler.nowMs() + secondsLeft * 1000;
     const warning = encodeAnswer({ case: "drainingSeconds", value: Math.floor(secondsLeft) });
+    this.cluster?.drain();
     this.queue.close(SHUTTING_DOWN);
     for (const visitor of this.visitors) visitor.send(warning);
   }
 
   dismissAll(): void {
     for (const visitor of this.visitors) visitor.end(SHUTTING_DOWN.code, SHUTTING_DOWN.message);
+  }
+
+  #match(entries: readonly QueueEntry[]): void {
+    const candidates = entries.map(
+      (entry): Candidate => ({
+        ...entry,
+        name: String(entry.id),
+        region: "",
+        isWaiting: () => this.queue.isWaiting(entry.id),
+        finish: (outcome) => this.queue.finish(entry.id, outcome),
+      }),
+    );
+    for (const own of Map.groupBy(candidates, ({ join }) => join.roomType).values()) this.#maker.pass(own);
   }
 }

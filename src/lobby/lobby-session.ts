@@ -1,16 +1,20 @@
 // One client's conversation with the lobby, over any transport that carries whole messages.
 import { fromBinary } from "@bufbuild/protobuf";
-import { type Hello, type LobbyRequest, LobbyRequestSchema } from "../../gen/tickwire/lobby_pb.ts";
+import { type Hello, type ListRooms, type LobbyRequest, LobbyRequestSchema } from "../../gen/tickwire/lobby_pb.ts";
 import { Refusal } from "../game/errors.ts";
 import { advance, type Stage } from "../protocol/lifecycle.ts";
 import { TokenBucket } from "../protocol/token-bucket.ts";
 import { type Answer, DONE, encodeAnswer, failureOf, type SeatInit, type Visitor } from "./answers.ts";
-import { GameRequests } from "./game-requests.ts";
-import { type LobbyHost, SHUTTING_DOWN } from "./lobby-host.ts";
+import { requireSameVersions } from "./compatibility.ts";
+import { RequestLimits } from "./game-requests.ts";
+import type { LobbyHost } from "./lobby-host.ts";
 import { networkOf } from "./networks.ts";
+import { listAnswer } from "./room-lists.ts";
 import type { Origin } from "./sign-in.ts";
+import { bounded } from "./text.ts";
 
 const BURST_SECONDS = 4;
+const MAX_LABEL_LENGTH = 256;
 
 export interface LobbySocket {
   send(message: Uint8Array): unknown;
@@ -22,7 +26,7 @@ export class LobbySession {
   readonly #origin: Origin;
   readonly #socket: LobbySocket;
   readonly #limit: TokenBucket;
-  readonly #requests: GameRequests;
+  readonly #requestLimits: RequestLimits;
   readonly #cancelDeadline: () => void;
   #cancelKeepAlive = (): void => {};
   #stage: Stage = "connected";
@@ -36,7 +40,7 @@ export class LobbySession {
     this.#origin = origin;
     this.#socket = socket;
     this.#limit = new TokenBucket(lobbyRequestsPerSecond, lobbyRequestsPerSecond * BURST_SECONDS);
-    this.#requests = new GameRequests(host.game);
+    this.#requestLimits = new RequestLimits(host.game);
     this.#heardAtMs = host.scheduler.nowMs();
     this.#cancelDeadline = host.scheduler.after(signInSeconds * 1000, () =>
       this.#end("unauthorised", `there was no sign-in within ${signInSeconds} seconds`),
@@ -53,12 +57,14 @@ export class LobbySession {
     if (!request) return this.#end("bad-request", "that is not a LobbyRequest");
     this.#heardAtMs = scheduler.nowMs();
     if (request.body.case === "keepAlive") return;
+    const send = (answer: Answer): void => this.#send(encodeAnswer(answer, request.id));
     try {
       // An answer that is ready goes at once, before any news that would outdate it.
-      const answer = this.#handle(request);
-      this.#send(encodeAnswer(answer instanceof Promise ? await answer : answer, request.id));
+      const handled = this.#handle(request, send);
+      const answer = handled instanceof Promise ? await handled : handled;
+      if (answer) send(answer);
     } catch (error) {
-      this.#send(encodeAnswer(failureOf(error, report), request.id));
+      send(failureOf(error, report));
     }
   }
 
@@ -70,63 +76,77 @@ export class LobbySession {
     if (this.#visitor) this.#host.forget(this.#visitor);
   }
 
-  #handle({ body }: LobbyRequest): Answer | Promise<Answer> {
-    const { seating, lists, groups, queue, broker, context, scheduler, limits } = this.#host;
+  /** Gives the answer, unless it has called `send` with it. */
+  #handle({ body }: LobbyRequest, send: (answer: Answer) => void): Answer | Promise<Answer | undefined> {
+    const { service, groups, queue, scheduler, limits } = this.#host;
     if (!isWithdrawal(body) && !this.#limit.take(scheduler.nowMs()))
       throw new Refusal("rate-limited", `the lobby takes ${limits.lobbyRequestsPerSecond} requests a second`);
     if (body.case === "hello") return this.#greet(body.value);
-    if (body.case === "resume") return seating.resume(body.value).then(seatAnswer);
+    if (body.case === "resume") return service.resume(body.value).then(seatAnswer);
     const visitor = this.#visitor;
     if (!visitor) throw new Refusal("unauthorised", "say hello first");
-    const { player } = visitor;
+    const { applicant } = visitor;
 
     switch (body.case) {
       case "join":
-        return seating
-          .review(body.value, visitor)
-          .then((application) => seating.seat(application))
-          .then(seatAnswer);
-      case "listRooms": {
-        const { roomType: name, watch } = body.value;
-        const roomType = seating.typeNamed(name);
-        if (watch === undefined) return lists.list(roomType, name);
-        if (watch) lists.watch(roomType, name, visitor);
-        else lists.unwatch(visitor, roomType);
-        return DONE;
-      }
-      case "manageRoom":
-        return broker
-          .manage({ ...body.value, playerId: player.id })
+        return service.join(body.value, applicant).then(seatAnswer);
+      case "listRooms":
+        return this.#list(visitor, body.value);
+      case "manageRoom": {
+        const { roomId, locked, kickPlayerId } = body.value;
+        return service
+          .manage({ roomId, locked, kickPlayerId, playerId: applicant.player.id })
           .then((members) => ({ case: "members", value: { members } }));
+      }
       case "group":
-        return groups.handle(visitor, body.value);
+        return groups.handle(visitor, body.value, send).then(() => undefined);
       case "enqueue":
         return queue.add(visitor, body.value).then(() => DONE);
       case "leaveQueue":
         queue.remove(visitor);
         return DONE;
       case "gameRequest":
-        if (this.#host.isClosing) throw SHUTTING_DOWN;
-        return this.#host
-          .track(this.#requests.answer(body.value, { ...context, player }, scheduler.nowMs()))
-          .then((value) => ({ case: "reply", value }));
+        this.#requestLimits.take(body.value.name, scheduler.nowMs());
+        return service.request(body.value, applicant).then((value) => ({ case: "reply", value }));
       default:
         throw new Refusal("bad-request", "this server does not know that request");
     }
   }
 
+  async #list(visitor: Visitor, { roomType, watch }: ListRooms): Promise<Answer> {
+    const { service, lists } = this.#host;
+    if (watch === false) {
+      lists.unwatch(visitor, roomType);
+      return DONE;
+    }
+    // Before the wait, so that a withdrawal that follows finds it.
+    if (watch) lists.watch(roomType, visitor);
+    const rooms = await service.list(roomType, visitor.applicant.profile).catch((error) => {
+      lists.unwatch(visitor, roomType);
+      throw error;
+    });
+    return watch ? DONE : listAnswer(roomType, rooms);
+  }
+
   async #greet(hello: Hello): Promise<Answer> {
-    const { signIn, context, limits, visitors } = this.#host;
+    const { game, cluster, signIn, context, limits, visitors } = this.#host;
     if (this.#hasGreeted) throw new Refusal("bad-request", "a connection says hello once");
     this.#hasGreeted = true;
+    const { wireVersion, gameVersion } = hello;
+    const profile = {
+      wireVersion,
+      gameVersion: bounded("a version", gameVersion, MAX_LABEL_LENGTH),
+      fingerprint: bounded("a fingerprint", hello.fingerprint, MAX_LABEL_LENGTH),
+      region: bounded("a region", hello.region, MAX_LABEL_LENGTH),
+    };
+    if (!cluster?.serves(profile)) requireSameVersions(profile, game);
     const { player, guestToken } = await signIn.identify(hello, this.#origin, context);
     if (this.#stage === "left") return DONE;
     this.#stage = advance(this.#stage, "authenticated");
     this.#cancelDeadline();
 
     this.#visitor = {
-      player,
-      network: networkOf(this.#origin.address),
+      applicant: { player, profile, network: networkOf(this.#origin.address) },
       send: (message) => this.#send(message),
       end: (...why) => this.#end(...why),
     };

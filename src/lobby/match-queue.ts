@@ -1,45 +1,58 @@
-// The players who wait for a match, and the rooms that are made for them.
+// The players of one lobby who wait for a match. They are offered to a match maker, here or on another node.
 import type { Enqueue, Join } from "../../gen/tickwire/lobby_pb.ts";
 import { Refusal } from "../game/errors.ts";
 import type { MatchRules } from "../game/settings.ts";
 import type { Scheduler } from "../platform/client-platform.ts";
-import { type Answer, encodeAnswer, failureOf, type SeatInit, type Visitor } from "./answers.ts";
+import { encodeAnswer, failureOf, type SeatInit, type Visitor } from "./answers.ts";
 import type { Groups } from "./groups.ts";
-import { findMatches, type Ticket } from "./matcher.ts";
-import type { Application, Seating, SeatingSetup } from "./seating.ts";
+import type { Applicant, Qualification, Service } from "./service.ts";
 import type { ReportError } from "./services.ts";
 
-const PASS_MS = 250;
-const ALREADY_QUEUED = new Refusal("already-queued", "this player is already waiting for a match");
+export const PASS_MS = 250;
+export const ALREADY_QUEUED = new Refusal("already-queued", "this player is already waiting for a match");
 
-interface Waiter {
+export type MatchOutcome = { case: "seat"; value: SeatInit } | ReturnType<typeof failureOf>;
+
+/** One wait, as plain data. */
+export interface QueueEntry {
+  /** Never used again by this lobby. */
+  readonly id: number;
+  readonly applicant: Applicant;
+  readonly join: Join;
+  readonly rating: number;
+  readonly rules: MatchRules;
+  readonly waitedSeconds: number;
+  readonly party: string;
+  /** The ids of the party's group, cut off past what a team could hold. */
+  readonly partyMembers: readonly string[];
+}
+
+interface Waiter extends Qualification {
+  readonly id: number;
   readonly visitor: Visitor;
   readonly join: Join;
   readonly ticket: number;
-  readonly roomType: number;
   readonly party: string;
-  readonly rating: number;
   readonly sinceMs: number;
 }
 
-interface Party extends Ticket {
-  readonly waiters: readonly Waiter[];
-}
-
-export interface QueueSetup extends Pick<SeatingSetup, "game" | "config" | "context"> {
-  readonly seating: Seating;
+export interface QueueSetup {
   readonly groups: Groups;
   readonly scheduler: Scheduler;
   readonly report: ReportError;
-  hold(work: Promise<void>): Promise<void>;
+  readonly qualify: Service["qualify"];
+  /** Gets all who wait, at each pass. */
+  offer(entries: QueueEntry[]): void;
 }
 
 export class MatchQueue {
   readonly #setup: QueueSetup;
+  readonly #waiters = new Map<number, Waiter>();
   /** By player id, so that nobody meets themselves. */
-  readonly #waiters = new Map<string, Waiter>();
-  /** Each visitor's latest entry. While the game's services are asked about one, its visitor may withdraw it. */
+  readonly #byPlayer = new Map<string, Waiter>();
+  /** Each visitor's latest entry, while the game's services are asked about it. Its visitor may withdraw it. */
   readonly #applying = new Map<Visitor, Enqueue>();
+  #nextId = 0;
   #isPassDue = false;
   #refusal: Refusal | undefined;
 
@@ -48,129 +61,77 @@ export class MatchQueue {
   }
 
   async add(visitor: Visitor, request: Enqueue): Promise<void> {
-    const { game, config, seating, groups, context, scheduler } = this.#setup;
+    const { qualify, groups, scheduler } = this.#setup;
     const { join, party, ticket } = request;
-    const { player } = visitor;
+    const { player } = visitor.applicant;
     if (!join || join.target.case || join.spectate)
       throw new Refusal("bad-request", "a queue takes a room type and its options");
-    const { name, matchRules } = config.rooms[seating.typeNamed(join.roomType)];
-    if (!matchRules) throw new Refusal("bad-request", `the ${name} room has no matchmaking`);
     if (party) groups.requireMember(visitor, party);
 
-    if (this.#waiters.has(player.id)) throw ALREADY_QUEUED;
+    if (this.#byPlayer.has(player.id)) throw ALREADY_QUEUED;
     this.#applying.set(visitor, request);
-    const { roomType } = await seating.review(join, visitor);
-    const rating = (await game.rooms[name].$definition.matchmaking?.rating?.(player, context)) ?? 0;
-    if (!Number.isFinite(rating))
-      throw new TypeError(`matchmaking.rating must give a finite number, but gave ${rating}`);
+    const qualification = await qualify(join, visitor.applicant);
     if (this.#applying.get(visitor) !== request) return;
     if (this.#refusal) throw this.#refusal;
-    if (this.#waiters.has(player.id)) throw ALREADY_QUEUED;
-    this.#waiters.set(player.id, { visitor, join, ticket, roomType, party, rating, sinceMs: scheduler.nowMs() });
+    if (this.#byPlayer.has(player.id)) throw ALREADY_QUEUED;
+    const waiter = { ...qualification, id: this.#nextId++, visitor, join, ticket, party, sinceMs: scheduler.nowMs() };
+    this.#waiters.set(waiter.id, waiter);
+    this.#byPlayer.set(player.id, waiter);
     this.#schedulePass();
   }
 
   remove(visitor: Visitor): void {
+    const waiter = this.#byPlayer.get(visitor.applicant.player.id);
     this.#applying.delete(visitor);
-    if (this.#waiters.get(visitor.player.id)?.visitor === visitor) this.#waiters.delete(visitor.player.id);
+    if (waiter?.visitor !== visitor) return;
+    this.#byPlayer.delete(visitor.applicant.player.id);
+    this.#waiters.delete(waiter.id);
+  }
+
+  isWaiting(id: number): boolean {
+    return this.#waiters.has(id);
+  }
+
+  /** Ends a wait, unless its player has given it up. */
+  finish(id: number, outcome: MatchOutcome): void {
+    const waiter = this.#waiters.get(id);
+    if (!waiter) return;
+    this.remove(waiter.visitor);
+    waiter.visitor.send(encodeAnswer({ case: "match", value: { ticket: waiter.ticket, outcome } }));
   }
 
   close(refusal: Refusal): void {
     this.#refusal = refusal;
-    this.#fail([...this.#waiters.values()], refusal);
+    for (const id of this.#waiters.keys()) this.finish(id, failureOf(refusal, this.#setup.report));
   }
 
   #schedulePass(): void {
     if (this.#isPassDue || this.#waiters.size === 0) return;
     this.#isPassDue = true;
     this.#setup.scheduler.after(PASS_MS, () => {
+      const { groups, report, offer } = this.#setup;
       this.#isPassDue = false;
-      for (const [roomType, waiters] of Map.groupBy(this.#waiters.values(), ({ roomType }) => roomType)) {
-        const rules = this.#setup.config.rooms[roomType].matchRules as MatchRules;
-        for (const teams of findMatches(this.#readyParties(waiters, rules), rules))
-          void this.#setup.hold(this.#start(teams));
+      for (const { id, visitor, party } of this.#waiters.values()) {
+        if (party && !groups.has(visitor, party))
+          this.finish(id, failureOf(new Refusal("not-a-member", "the player has left its party"), report));
       }
+      offer([...this.#waiters.values()].map((waiter) => this.#entryOf(waiter)));
       this.#schedulePass();
     });
   }
 
-  /** A party is ready once every member of its group has asked, so nobody is put in a match unasked. */
-  #readyParties(waiters: readonly Waiter[], { teamSizes }: MatchRules): Party[] {
+  #entryOf({ id, visitor, join, rating, rules, party, sinceMs }: Waiter): QueueEntry {
     const { groups, scheduler } = this.#setup;
-    const parties: Party[] = [];
-    const strays = waiters.filter(({ visitor, party }) => party && !groups.has(visitor, party));
-    if (strays.length > 0) this.#fail(strays, new Refusal("not-a-member", "the player has left its party"));
-    for (const party of Map.groupBy(
-      waiters.filter((waiter) => !strays.includes(waiter)),
-      (waiter) => waiter.party || waiter,
-    ).values()) {
-      const size = party.length;
-      const queued = new Set(party.map(({ visitor }) => visitor.player.id));
-      const members = party[0].party ? groups.membersOf(party[0].party) : [];
-      if (Math.max(size, members.length) > Math.max(...teamSizes)) {
-        this.#fail(party, new Refusal("party-too-large", `a team has at most ${Math.max(...teamSizes)} players`));
-      } else if (members.every(({ id }) => queued.has(id))) {
-        const rating = party.reduce((sum, waiter) => sum + waiter.rating, 0) / size;
-        parties.push({
-          waiters: party,
-          size,
-          rating,
-          waitedSeconds: (scheduler.nowMs() - party[size - 1].sinceMs) / 1000,
-        });
-      }
-    }
-    return parties;
-  }
-
-  /** Nobody is told until all have seats. */
-  async #start(teams: readonly Party[][]): Promise<void> {
-    const players = teams.flatMap((parties, team) =>
-      parties.flatMap(({ waiters }) => waiters.map((waiter) => ({ ...waiter, team }))),
-    );
-    const { seating } = this.#setup;
-    const entries = players.map(({ visitor }) => this.#applying.get(visitor));
-    for (const { visitor } of players) this.#waiters.delete(visitor.player.id);
-    // `admit` runs again, since what it read at the start of a long wait may have changed.
-    const reviews = await Promise.allSettled(players.map(({ join, visitor }) => seating.review(join, visitor)));
-    const isWaiting = (index: number): boolean => this.#applying.get(players[index].visitor) === entries[index];
-    const applications = reviews.flatMap((review, index) =>
-      review.status === "fulfilled" && isWaiting(index) ? [review.value] : [],
-    );
-    if (applications.length === players.length) return this.#seat(players, applications);
-
-    for (const [index, review] of reviews.entries()) {
-      if (!isWaiting(index)) continue;
-      const waiter = players[index];
-      if (review.status === "rejected") this.#fail([waiter], review.reason);
-      else if (this.#refusal || this.#waiters.has(waiter.visitor.player.id))
-        this.#fail([waiter], this.#refusal ?? ALREADY_QUEUED);
-      else this.#waiters.set(waiter.visitor.player.id, waiter);
-    }
-    this.#schedulePass();
-  }
-
-  async #seat(players: readonly (Waiter & { team: number })[], applications: readonly Application[]): Promise<void> {
-    try {
-      const seats: NonNullable<SeatInit>[] = [];
-      for (const [index, { team }] of players.entries()) {
-        const roomId: string | undefined = seats[0]?.roomId;
-        seats.push(
-          await this.#setup.seating.seat({ ...applications[index], team, roomId, create: !roomId, isPrivate: true }),
-        );
-      }
-      for (const [index, value] of seats.entries()) this.#finish(players[index], { case: "seat", value });
-    } catch (error) {
-      this.#fail(players, error);
-    }
-  }
-
-  #fail(waiters: readonly Waiter[], error: unknown): void {
-    const failure = failureOf(error, this.#setup.report);
-    for (const waiter of waiters) this.#finish(waiter, failure);
-  }
-
-  #finish({ visitor, ticket }: Waiter, outcome: Extract<Answer, { case: "match" }>["value"]["outcome"]): void {
-    if (this.#applying.get(visitor)?.ticket === ticket) this.remove(visitor);
-    visitor.send(encodeAnswer({ case: "match", value: { ticket, outcome } }));
+    const members = party ? groups.membersOf(party).slice(0, Math.max(...rules.teamSizes) + 1) : [];
+    return {
+      id,
+      applicant: visitor.applicant,
+      join,
+      rating,
+      rules,
+      waitedSeconds: (scheduler.nowMs() - sinceMs) / 1000,
+      party,
+      partyMembers: members.map((member) => member.id),
+    };
   }
 }

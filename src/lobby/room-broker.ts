@@ -3,6 +3,7 @@ import type { Game } from "../game/definition.ts";
 import type { Player } from "../game/services.ts";
 import { type PipelineConfig, schemasOf } from "../pipeline/config.ts";
 import {
+  type Census,
   errorOf,
   type ManageRequest,
   type Outcome,
@@ -26,7 +27,7 @@ export type Reachable<Stage, Names extends keyof Stage> = {
 export interface Stages {
   readonly tick: Reachable<
     TickStage,
-    "addRoomMemory" | "reserve" | "resume" | "manage" | "listRooms" | "findRoom" | "engagementOf" | "tell"
+    "addRoomMemory" | "reserve" | "resume" | "manage" | "listRooms" | "findRoom" | "engagementOf" | "tell" | "census"
   >;
   readonly senders: readonly Reachable<SendStage, "addRoomMemory">[];
   readonly allocate: Allocate;
@@ -38,7 +39,6 @@ function valueIn(outcome: Outcome): unknown {
 }
 
 export class RoomBroker {
-  readonly #game: Game;
   readonly #stages: Stages;
   readonly #layouts: RoomLayout[];
   /** By room type. Joins that race share one new memory. */
@@ -47,7 +47,6 @@ export class RoomBroker {
 
   constructor(game: Game, config: PipelineConfig, stages: Stages) {
     const schemas = schemasOf(game);
-    this.#game = game;
     this.#stages = stages;
     this.#layouts = config.rooms.map((spec, index) => new RoomLayout(spec, schemas[index]));
   }
@@ -87,12 +86,13 @@ export class RoomBroker {
     return this.#stages.tick.engagementOf(playerId);
   }
 
-  /** A function cannot cross threads, so it goes by the name that it has in each room type. */
-  async tell(roomId: string, command: unknown, args: unknown): Promise<unknown> {
-    const names = Object.values(this.#game.rooms).map(
-      ({ $definition }) => Object.entries($definition.commands ?? {}).find(([, other]) => other === command)?.[0],
-    );
-    return valueIn(await this.#stages.tick.tell(roomId, names, structuredClone(args)));
+  /** `names` has the command's name in each room type, where it has one. */
+  async tell(roomId: string, names: readonly (string | undefined)[], args: unknown): Promise<unknown> {
+    return valueIn(await this.#stages.tick.tell(roomId, names, args));
+  }
+
+  async census(): Promise<Census> {
+    return this.#stages.tick.census();
   }
 
   async #addMemory(roomType: number): Promise<void> {

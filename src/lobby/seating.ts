@@ -5,13 +5,14 @@ import { Refusal } from "../game/errors.ts";
 import type { ServiceContext } from "../game/services.ts";
 import type { PipelineConfig } from "../pipeline/config.ts";
 import type { SeatAnswer, SeatRequest } from "../pipeline/control.ts";
-import type { SeatInit, Visitor } from "./answers.ts";
-import { requireSameSchema, unpackOptions } from "./compatibility.ts";
+import type { SeatInit } from "./answers.ts";
+import { requireSameSchema, requireSameVersions, unpackOptions } from "./compatibility.ts";
 import type { RoomBroker } from "./room-broker.ts";
+import type { Applicant } from "./service.ts";
 import { bounded } from "./text.ts";
 import type { TokenIssuer } from "./token-issuer.ts";
 
-const MAX_KEY_LENGTH = 256;
+export const MAX_KEY_LENGTH = 256;
 const MAX_RESUME_SECRETS = 8;
 /** How long `admit` waits for a leave that may be on its way, and for the saves of one that has come. */
 const PATIENCE_MS = { seated: 500, saving: 5000 };
@@ -31,6 +32,8 @@ export interface SeatingSetup {
 }
 
 export class Seating {
+  /** A cluster replaces it. */
+  awaitSavesElsewhere = async (_playerId: string): Promise<void> => {};
   readonly #setup: SeatingSetup;
 
   constructor(setup: SeatingSetup) {
@@ -43,9 +46,10 @@ export class Seating {
     throw new Refusal("unknown-room-type", `there is no room type "${name}". The server has: ${names.join(", ")}`);
   }
 
-  async review(join: Join, { player, network }: Pick<Visitor, "player" | "network">): Promise<Application> {
+  async review(join: Join, { player, network, profile }: Applicant): Promise<Application> {
     const { game, config, broker, context } = this.#setup;
     const { target, spectate } = join;
+    requireSameVersions(profile, game);
     const roomId = target.case === "roomId" ? target.value : undefined;
     const key = target.case === "key" ? bounded("a key", target.value, MAX_KEY_LENGTH) : undefined;
     const room = roomId === undefined ? { roomType: this.typeNamed(join.roomType), key } : await broker.find(roomId);
@@ -56,7 +60,7 @@ export class Seating {
     const definition = game.rooms[name].$definition;
     requireSameSchema(join, name, definition.schema);
     const options = unpackOptions(join, definition.options);
-    if (definition.admit) await this.#awaitSaves(player.id);
+    if (definition.admit) await Promise.all([this.awaitSaves(player.id), this.awaitSavesElsewhere(player.id)]);
     const admission = structuredClone(
       await definition.admit?.({ player, options, roomType: name, roomId, key: room.key, spectate }, context),
     );
@@ -95,7 +99,7 @@ export class Seating {
   }
 
   /** A player who goes from one room to the next must find what the first one saved. */
-  async #awaitSaves(playerId: string): Promise<void> {
+  async awaitSaves(playerId: string): Promise<void> {
     for (let waitedMs = 0; ; waitedMs += POLL_MS) {
       const engagement = await this.#setup.broker.engagementOf(playerId);
       if (!engagement || waitedMs >= PATIENCE_MS[engagement]) return;

@@ -6,7 +6,6 @@ import type { Hello } from "../../gen/tickwire/lobby_pb.ts";
 import type { Game } from "../game/definition.ts";
 import { Refusal } from "../game/errors.ts";
 import type { Credentials, Player, ServiceContext } from "../game/services.ts";
-import { WIRE_VERSION } from "../protocol/wire.ts";
 import type { VerifyJwt } from "./jwt.ts";
 import { plainLine } from "./text.ts";
 
@@ -47,7 +46,6 @@ export class SignIn {
     const { credential } = hello;
     const { guests, verifyJwt } = this.#settings;
     const authenticate = this.#game.services?.authenticate;
-    this.#requireVersions(hello);
     const name = plainLine("a name", hello.name, MAX_NAME_LENGTH);
     if (authenticate) return { player: checked(await authenticate({ ...origin, credential, name }, context)) };
     if (credential && verifyJwt) return { player: playerIn(await verifyJwt(credential), name) };
@@ -55,20 +53,6 @@ export class SignIn {
     if (!guests) throw new Refusal("unauthorised", "this server takes no guests");
     const id = this.#guestIn(hello.guestToken) ?? GUEST_PREFIX + this.#randomBytes(12).toHex();
     return { player: { id, name: name || "Guest" }, guestToken: this.#tokenOf(id) };
-  }
-
-  #requireVersions({ wireVersion, gameVersion }: Hello): void {
-    const { version } = this.#game;
-    if (wireVersion !== WIRE_VERSION)
-      throw new Refusal(
-        "update-required",
-        `the client speaks wire version ${wireVersion}, and the server ${WIRE_VERSION}`,
-      );
-    if (version === undefined || version === gameVersion) return;
-    throw new Refusal(
-      "update-required",
-      `the client is game version ${JSON.stringify(gameVersion)}, and the server ${JSON.stringify(version)}`,
-    );
   }
 
   #tokenOf(guestId: string): string {

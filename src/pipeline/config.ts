@@ -45,6 +45,8 @@ export interface PipelineConfig extends Limits {
   readonly rooms: readonly RoomSpec[];
   /** The first packet number and frame number. Tests raise it to start near a wrap. */
   readonly firstCounter: number;
+  /** In a cluster, each room's id starts with it, so any node knows where to ask. */
+  readonly nodeId?: string | undefined;
 }
 
 export interface Clock {

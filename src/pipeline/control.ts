@@ -52,6 +52,17 @@ export interface RoomSummary {
   readonly metadata: string;
 }
 
+/** What a node tells its cluster. */
+export interface Census {
+  /** Held or reserved, over all rooms. */
+  readonly seats: number;
+  /** The public rooms, by room type. */
+  readonly lists: readonly RoomSummary[][];
+  readonly keyed: readonly { readonly roomType: number; readonly key: string }[];
+  /** Those who have a seat or a reservation, or whose leave is still being saved. */
+  readonly playerIds: readonly string[];
+}
+
 /** An error as it crosses threads. */
 export interface Fault {
   readonly message: string;

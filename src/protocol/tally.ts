@@ -6,6 +6,10 @@ export class Tally {
     return (name !== undefined && this.#counts.get(name)) || 0;
   }
 
+  keys(): Iterable<string> {
+    return this.#counts.keys();
+  }
+
   /** What has no name is not counted. */
   add(name: string | undefined, change: number): void {
     if (name === undefined) return;

@@ -5,6 +5,7 @@ import { Hono } from "hono";
 import { Refusal } from "../game/errors.ts";
 import type { LobbyHost } from "../lobby/lobby-host.ts";
 import { LobbySession, turnAway } from "../lobby/lobby-session.ts";
+import { Unavailable } from "../lobby/service.ts";
 import type { Origin } from "../lobby/sign-in.ts";
 import { type Conversation, type HttpListener, listen, type Socket } from "../platform/http-listener.ts";
 import { LOBBY_PATH, RELAY_PATH, RELAY_REFUSED } from "../protocol/wire.ts";
@@ -19,6 +20,8 @@ export interface Health {
   /** Each gives what is wrong, if anything is. */
   whyUnhealthy(): string | undefined;
   whyUnready(): string | undefined;
+  /** The port is open, but a node is not yet in its cluster. */
+  isStarting?(): boolean;
 }
 
 function createApp(lobby: LobbyHost, health: Health, loadSite: () => Promise<Site>): Hono {
@@ -74,13 +77,14 @@ export function listenHttp(
     allowedOrigins: publicUrl && allowedOrigins.length > 0 ? [...allowedOrigins, publicUrl] : allowedOrigins,
   });
 
+  const whyClosed = (isLobby: boolean): Refusal | undefined => {
+    if (health.isStarting?.()) return new Unavailable("the server is starting");
+    return !isLobby && gateway.isFull ? new Refusal("server-full") : undefined;
+  };
   // A browser cannot read an HTTP refusal of a WebSocket, so the socket is opened to say why.
   const converse = (socket: Socket, url: URL, origin: Origin): Conversation | undefined => {
     const isLobby = url.pathname === LOBBY_PATH;
-    const leave =
-      !isLobby && gateway.isFull
-        ? new Refusal("server-full")
-        : door.enter(origin.address, origin.headers.get("origin"));
+    const leave = whyClosed(isLobby) ?? door.enter(origin.address, origin.headers.get("origin"));
     if (leave instanceof Refusal)
       return void (isLobby ? turnAway(socket, leave) : socket.close(RELAY_REFUSED, leave.code));
     const session = isLobby

@@ -65,7 +65,7 @@ function ringsOf({ tick, senders, gateway }: PipelineMemory): [from: string, to:
   ];
 }
 
-export function createMetrics(memory: PipelineMemory): Registry {
+export function createMetrics(memory: PipelineMemory, nodeCount: () => number = () => 1): Registry {
   const registry = new Registry();
   const receive = (name: keyof typeof ReceiveCounter): number =>
     readCounters(ReceiveCounter, memory.receive.counters)[name];
@@ -102,6 +102,7 @@ export function createMetrics(memory: PipelineMemory): Registry {
   gauge("tickwire_connections", "Open UDP connections.", () => receive("connections"));
   gauge("tickwire_rooms", "Open rooms.", () => tick("rooms"));
   gauge("tickwire_players", "Seated players.", () => tick("players"));
+  gauge("tickwire_cluster_nodes", "The nodes that this one knows, itself too. 0 while it has lost Redis.", nodeCount);
   gauge("process_resident_memory_bytes", "Resident memory.", () => process.memoryUsage.rss());
   counter("process_cpu_seconds_total", "User and system CPU time.", cpuSeconds);
 

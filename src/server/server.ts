@@ -1,6 +1,7 @@
 // A running server: its start, and its end.
 import { resolve } from "node:path";
 import { sharedClock } from "../../workers/clock.ts";
+import type { Membership } from "../lobby/cluster/cluster.ts";
 import { jwtVerifier } from "../lobby/jwt.ts";
 import { LobbyHost } from "../lobby/lobby-host.ts";
 import { runServiceCall } from "../lobby/services.ts";
@@ -13,6 +14,7 @@ import { webStandard } from "../platform/web-standard.ts";
 import { readCounters } from "../shm/counters.ts";
 import { httpUrl, reachableAddress, withAddresses } from "./addresses.ts";
 import { listenAdmin } from "./admin/admin-port.ts";
+import { enterCluster, newNodeId } from "./clustering.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import { WebRtcPort } from "./gateway/webrtc.ts";
 import { listenHttp } from "./http.ts";
@@ -32,6 +34,8 @@ export interface Server {
   readonly url: string;
   readonly publicUrl: string;
   readonly adminUrl: string;
+  /** In a cluster. The ids of this node's rooms start with it. */
+  readonly nodeId: string | undefined;
   readonly udpPort: number;
   readonly webrtcPort: number;
   readonly sendPath: "direct" | "portable";
@@ -53,7 +57,12 @@ export async function startServer(load: () => Promise<Program>, given: Partial<S
   const settings = await withAddresses(withDefaults(given));
   startLogging(settings.logLevel, settings);
   const program = await load();
-  const config = { ...limitsOf(settings), rooms: roomSpecsOf(program.game), firstCounter: 0 };
+  const config = {
+    ...limitsOf(settings),
+    rooms: roomSpecsOf(program.game),
+    firstCounter: 0,
+    nodeId: newNodeId(settings),
+  };
   return new ServerProcess(settings, new Threads(program.workers, config)).start(program, config);
 }
 
@@ -64,6 +73,7 @@ class ServerProcess {
   readonly #store: StoreHost;
   #gateway: Gateway | undefined;
   #recordings: Recordings | undefined;
+  #membership: Membership | undefined;
 
   constructor(settings: Settings, threads: Threads) {
     this.#settings = settings;
@@ -125,17 +135,23 @@ class ServerProcess {
     await game.services?.setup?.(lobby.context);
 
     const whyUnhealthy = (): string | undefined => supervisor.fault?.message;
-    const whyUnready = (): string | undefined => whyUnhealthy() ?? (shutdown.isRequested ? "shutting down" : undefined);
+    const isStarting = (): boolean => config.nodeId !== undefined && !this.#membership;
+    const whyUnready = (): string | undefined =>
+      whyUnhealthy() ?? (isStarting() ? "starting" : shutdown.isRequested ? "shutting down" : undefined);
     const webrtc = await WebRtcPort.reserve(settings);
     this.#gateway = new Gateway(threads.memory, config, webrtc);
-    this.#listeners.push(listenHttp(settings, lobby, this.#gateway, { whyUnhealthy, whyUnready }, loadSite));
+    this.#listeners.push(
+      listenHttp(settings, lobby, this.#gateway, { whyUnhealthy, whyUnready, isStarting }, loadSite),
+    );
     const { memory, senders } = threads;
     const isDraining = (): boolean => shutdown.isRequested;
+    const nodeCount = (): number => this.#membership?.nodeCount() ?? 1;
     const drain = (): void => shutdown.request(settings.drainSeconds);
-    this.#listeners.push(listenAdmin(settings, { memory, tick, senders, isDraining, drain }, loadDashboard));
+    this.#listeners.push(listenAdmin(settings, { memory, tick, senders, isDraining, drain, nodeCount }, loadDashboard));
     supervisor.watchHeartbeats(settings.stallSeconds);
 
     const [http, admin] = this.#listeners;
+    this.#membership = await enterCluster(settings, config, lobby, http.port);
     const url = httpUrl(
       reachableAddress(settings.httpHost ?? settings.host),
       http.port,
@@ -150,6 +166,7 @@ class ServerProcess {
       url,
       publicUrl: settings.publicUrl ?? url,
       adminUrl: httpUrl(reachableAddress(settings.adminHost), admin.port),
+      nodeId: config.nodeId,
       udpPort: port,
       webrtcPort: webrtc.port,
       sendPath: isDirect ? "direct" : "portable",
@@ -168,6 +185,7 @@ class ServerProcess {
       Promise.all([
         this.#store.close().catch((error) => logError("closing the store", error)),
         this.#recordings?.finish(),
+        this.#membership?.leave(),
       ]),
     );
     await this.#threads.stop();

@@ -80,7 +80,16 @@ export const SETTINGS = {
   allowedOrigins: listOf(origin).describe("the origins whose pages may connect; with none, all may"),
   dataDir: path.default("data").describe("the folder of the store and the secret"),
   record: path.optional().describe("a folder in which every room is recorded, for tickwire replay"),
-  secret: secret.optional().describe("the key that signs guests' identities; by default one is made in data-dir"),
+  secret: secret
+    .optional()
+    .describe("signs guests' identities and seals a cluster's messages; by default one is made in data-dir"),
+  redisUrl: text(
+    "a redis:// or rediss:// URL",
+    (value) => /^rediss?:\/\/[^/]+(\/\d*)?$/.test(value) && URL.canParse(value),
+  )
+    .optional()
+    .describe("makes this server one node of a cluster, whose nodes all have the same secret"),
+  region: anyText.optional().describe("where this node is, so that a cluster can seat players near them"),
   guests: z.boolean({ error: "true or false" }).default(true).describe("whether a client with no credential may play"),
   jwtSecret: secret.optional().describe("accept JWTs that are signed with this shared secret"),
   jwksUrl: url.optional().describe("accept JWTs that are signed with a key of this set"),
@@ -142,7 +151,7 @@ export const SETTING_NAMES = Object.keys(SETTINGS) as SettingName[];
 export const kebabCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
 /** Its value is shown in no error and no log. */
-export const isSecretSetting = (name: string): boolean => /secret|token/i.test(name);
+export const isSecretSetting = (name: string): boolean => /secret|token|^(redis|database)Url$/i.test(name);
 
 /** `source` names the value in the way that its author wrote it. */
 export function checkSetting(name: SettingName, value: unknown, source: string): unknown {
@@ -165,6 +174,8 @@ export function withDefaults(given: Partial<Settings>): Settings {
     throw new StartError(
       `admin-host ${settings.adminHost} is not loopback, so anyone who reached it could stop the server. Set admin-token too`,
     );
+  if (settings.redisUrl && !settings.secret)
+    throw new StartError("a cluster needs a secret: set TICKWIRE_SECRET to the same on every node");
   if (settings.jwtSecret && settings.jwksUrl) throw new StartError("give jwt-secret or jwks-url, and not both");
   if (settings.lobbyKeepAliveSeconds >= settings.lobbyTimeoutSeconds)
     throw new StartError("lobby-timeout-seconds must be more than lobby-keep-alive-seconds");

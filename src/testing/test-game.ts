@@ -150,7 +150,7 @@ export class TestGame<Rooms extends RoomTypes = RoomTypes> {
 
   /** Runs one of a room's commands, as a service would. */
   readonly tell: ServiceContext["tell"] = (...args) =>
-    this.$time.drive(this.$server.pipeline.lobby.broker.tell(...args) as Promise<never>);
+    this.$time.drive(this.$server.pipeline.lobby.tell(...args) as Promise<never>);
 
   /**
    * Joins a client, plays its avatar with random inputs, and throws if the room's `step` would not predict: if its

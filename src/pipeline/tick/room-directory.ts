@@ -2,7 +2,7 @@
 // however joins race, a room never goes over its cap.
 import { Refusal } from "../../game/errors.ts";
 import { type PipelineConfig, TOKEN_LIFETIME_SECONDS } from "../config.ts";
-import type { ResumeRequest, RoomSummary, SeatAnswer, SeatRequest } from "../control.ts";
+import type { Census, ResumeRequest, RoomSummary, SeatAnswer, SeatRequest } from "../control.ts";
 import type { Resumption } from "../seat-claim.ts";
 import { BANNED, type GameRoom, type RoomKind } from "./game-room.ts";
 import type { RoomClient } from "./room-client.ts";
@@ -106,9 +106,23 @@ export class RoomDirectory {
       }));
   }
 
+  census(): Census {
+    const rooms = this.entries.map(({ runner }) => runner);
+    return {
+      seats: this.#seatCount(),
+      lists: this.#kinds.map(({ index }) => this.list(index)),
+      keyed: rooms.flatMap(({ kind, room: { key } }) => (key === undefined ? [] : [{ roomType: kind.index, key }])),
+      playerIds: [
+        ...rooms.flatMap(({ room }) => room.clients.map(({ playerId }) => playerId)),
+        ...[...this.#reservations.values()].map(({ request }) => request.player.id),
+        ...this.#context.leaveCalls.keys(),
+      ],
+    };
+  }
+
   reserve(request: SeatRequest): SeatAnswer {
     if (this.isDraining) return refused("shutting-down", "the server is shutting down");
-    const seated = this.entries.reduce((total, { runner: { seats } }) => total + seats.players + seats.spectators, 0);
+    const seated = this.#seatCount();
     if (seated >= this.#config.maxClients) return refused("server-full", `the server already has ${seated} players`);
 
     const held = this.#context.seatsByNetwork.of(request.network);
@@ -177,6 +191,10 @@ export class RoomDirectory {
     this.pool.giveBack(entry.lease, entry.runner.spec.maxSeats);
   }
 
+  #seatCount(): number {
+    return this.entries.reduce((total, { runner: { seats } }) => total + seats.players + seats.spectators, 0);
+  }
+
   #answer(runner: RoomRunner, sender: number, resumes: Resumption | undefined): Extract<SeatAnswer, { kind: "seat" }> {
     const ticket = this.#nextTicket;
     this.#nextTicket = (ticket + 1) | 0;
@@ -197,7 +215,8 @@ export class RoomDirectory {
     const lease = this.pool.lease(roomType, maxSeats);
     if (!lease) return { kind: "needs-memory" };
 
-    const id = [0, 1].map(() => (context.host.randomWord() >>> 0).toString(36).padStart(7, "0")).join("");
+    const digits = [0, 1].map(() => (context.host.randomWord() >>> 0).toString(36).padStart(7, "0")).join("");
+    const id = this.#config.nodeId ? `${this.#config.nodeId}-${digits}` : digits;
     const queues = lease.senders.map((sender) => this.#queues[sender]);
     const outbox = new RoomOutbox(kind.layout, lease.memory.id, lease.generation, queues, context.scratch);
     const word = (): number => context.host.randomWord();

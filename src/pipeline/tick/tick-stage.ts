@@ -6,6 +6,7 @@ import { Doorbell } from "../../shm/doorbell.ts";
 import { RingReader } from "../../shm/ring.ts";
 import type { Clock, PipelineConfig } from "../config.ts";
 import type {
+  Census,
   ManageRequest,
   Outcome,
   ResumeRequest,
@@ -67,6 +68,7 @@ export class TickStage {
   readonly #queues: SendQueue[];
   readonly #directory: RoomDirectory;
   readonly #bySlot: (Seated | undefined)[];
+  readonly #isInCluster: boolean;
   readonly #leaveCalls = new Tally();
   #warnedAtMs = Number.NEGATIVE_INFINITY;
 
@@ -80,6 +82,7 @@ export class TickStage {
   private constructor({ game, config, memory, clock, host }: TickSetup, kinds: readonly RoomKind[]) {
     this.#clock = clock;
     this.#host = host;
+    this.#isInCluster = config.nodeId !== undefined;
     this.#counters = new Float64Array(memory.tick.counters);
     this.#doorbell = new Doorbell(memory.tick.doorbell);
     this.#ring = new RingReader(memory.tick.fromReceive);
@@ -159,6 +162,10 @@ export class TickStage {
     return this.#directory.list(roomType);
   }
 
+  census(): Census {
+    return this.#directory.census();
+  }
+
   findRoom(roomId: string): { roomType: number; key: string | undefined } | undefined {
     const runner = this.#directory.find(roomId)?.runner;
     return runner && { roomType: runner.kind.index, key: runner.room.key };
@@ -175,10 +182,11 @@ export class TickStage {
     return new Promise((onOutcome) => port.apply({ kind: "command", name, args }, { onOutcome }));
   }
 
-  /** Refuses new seats, and asks every room to finish. */
+  /** Refuses new seats, and asks every room to finish. One with no `onDrain` ends, unless a cluster plays on beside it. */
   drain(): void {
     this.#directory.isDraining = true;
-    for (const { port } of this.#directory.entries) port.apply({ kind: "drain" });
+    for (const { port, runner } of this.#directory.entries)
+      if (!this.#isInCluster || runner.kind.definition.onDrain) port.apply({ kind: "drain" });
     this.#doorbell.ring();
   }
 

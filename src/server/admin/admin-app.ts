@@ -15,7 +15,7 @@ const searchOf = ({ req }: Context): string =>
 const missing = (context: Context, what: string): Response => context.json({ error: `there is no ${what}` }, 404);
 
 export function adminApp({ adminToken }: Settings, inside: Inside, loadDashboard: () => Promise<Site>): Hono {
-  const metrics = createMetrics(inside.memory);
+  const metrics = createMetrics(inside.memory, inside.nodeCount);
   const inspector = new Inspector(inside);
   const servePage = siteHandler(loadDashboard, (_where, error) => logError("building the dashboard", error));
   const app = new Hono();

@@ -18,6 +18,7 @@ export interface Inside {
   readonly senders: readonly Remote<Pick<SendStage, "inspect" | "kick">>[];
   isDraining(): boolean;
   drain(): void;
+  nodeCount(): number;
 }
 
 const sumOf = <Item>(items: readonly Item[], value: (item: Item) => number): number =>

@@ -1,0 +1,89 @@
+// Calls between nodes, over Redis's channels. A node calls itself without Redis.
+import { Refusal } from "../../game/errors.ts";
+import { errorOf, faultOf, type Outcome } from "../../pipeline/control.ts";
+import { Unavailable } from "../service.ts";
+import type { Fabric } from "./node.ts";
+import { NO_REDIS } from "./redis-link.ts";
+
+/** Less than a client waits for its lobby. */
+const ANSWER_TIMEOUT_MS = 10_000;
+
+type Methods = Record<string, (...args: never[]) => unknown>;
+
+type Message =
+  | { readonly from: string; readonly id: number; readonly method: string; readonly args: never[] }
+  | { readonly id: number; readonly outcome: Outcome };
+
+/** The call was not delivered, so another node may be tried. */
+export class NotListening extends Unavailable {
+  constructor() {
+    super("a server of the cluster cannot be reached");
+  }
+}
+
+export class Bus<Api extends Methods> {
+  readonly #fabric: Fabric;
+  readonly #api: Api;
+  readonly #waiting = new Map<
+    number,
+    { readonly nodeId: string; fail(error: Error): void; end(outcome: Outcome): void }
+  >();
+  #nextId = 0;
+
+  constructor(fabric: Fabric, api: Api) {
+    const channel = fabric.channelOf("node", fabric.self.id);
+    this.#fabric = fabric;
+    this.#api = api;
+    fabric.redis.subscribe(channel, (sealed) => this.#receive(fabric.envelopes.open(channel, sealed))).catch(() => {});
+  }
+
+  async call<Name extends keyof Api & string>(
+    nodeId: string,
+    method: Name,
+    ...args: Parameters<Api[Name]>
+  ): Promise<Awaited<ReturnType<Api[Name]>>> {
+    const from = this.#fabric.self.id;
+    if (nodeId === from) return this.#api[method](...args) as never;
+    const id = this.#nextId++;
+    const { promise, resolve: end, reject: fail } = Promise.withResolvers<Outcome>();
+    const timer = setTimeout(() => fail(new Unavailable("a server of the cluster did not answer")), ANSWER_TIMEOUT_MS);
+    this.#waiting.set(id, { nodeId, end, fail });
+    this.#send(nodeId, { from, id, method, args }).then((listeners) => listeners > 0 || fail(new NotListening()), fail);
+    const outcome = await promise.finally(() => {
+      clearTimeout(timer);
+      this.#waiting.delete(id);
+    });
+    if ("fault" in outcome) throw errorOf(outcome.fault);
+    return outcome.value as never;
+  }
+
+  /** Ends the wait for one node's answers, or for all. */
+  giveUp(onlyNodeId?: string): void {
+    for (const { nodeId, fail } of this.#waiting.values()) {
+      if (onlyNodeId === undefined) fail(NO_REDIS);
+      else if (nodeId === onlyNodeId) fail(new Unavailable("a server of the cluster has stopped"));
+    }
+  }
+
+  async #send(nodeId: string, message: Message): Promise<number> {
+    const { redis, envelopes, channelOf } = this.#fabric;
+    const channel = channelOf("node", nodeId);
+    return redis.publish(channel, envelopes.seal(channel, message));
+  }
+
+  #receive(message: Message | undefined): void {
+    if (!message) return;
+    if ("outcome" in message) this.#waiting.get(message.id)?.end(message.outcome);
+    else void this.#answer(message);
+  }
+
+  async #answer({ from, id, method, args }: Extract<Message, { from: string }>): Promise<void> {
+    try {
+      if (!Object.hasOwn(this.#api, method)) throw new Error(`this node's release of Tickwire has no call "${method}"`);
+      await this.#send(from, { id, outcome: { value: await this.#api[method](...args) } });
+    } catch (error) {
+      if (!(error instanceof Refusal)) this.#fabric.report(`a ${method} from another node`, error);
+      await this.#send(from, { id, outcome: { fault: faultOf(error) } }).catch(() => {});
+    }
+  }
+}

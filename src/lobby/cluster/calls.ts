@@ -1,0 +1,19 @@
+// What one node may ask of another. Other releases make these calls, so each may only gain arguments at its end.
+import type { Join } from "../../../gen/tickwire/lobby_pb.ts";
+import type { SeatInit } from "../answers.ts";
+import type { MatchOutcome, QueueEntry } from "../match-queue.ts";
+import type { Seating } from "../seating.ts";
+import type { Applicant, Service } from "../service.ts";
+
+/** A key's room may turn out to be on another node. */
+export type JoinAnswer = { readonly seat: SeatInit } | { readonly ownerId: string };
+
+export type Calls = Pick<Service, "resume" | "manage" | "tell" | "request" | "qualify"> &
+  Pick<Seating, "review" | "seat" | "awaitSaves"> & {
+    join(join: Join, applicant: Applicant): Promise<JoinAnswer>;
+    /** To a queue's keeper: all who now wait in it at one lobby. */
+    offer(queue: string, lobbyId: string, entries: readonly QueueEntry[]): void;
+    /** These two are from the keeper, to a lobby. */
+    isWaiting(entryId: number): boolean;
+    finish(entryId: number, outcome: MatchOutcome): void;
+  };

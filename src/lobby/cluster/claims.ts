@@ -1,0 +1,68 @@
+// The names that this node has in Redis. It is the one who knows: it gives back what it no longer uses, and claims
+// the rest again when Redis has lost them.
+import { Tally } from "../../protocol/tally.ts";
+import type { Fabric } from "./node.ts";
+import { CLAIM, OWNER } from "./scripts.ts";
+
+/** One that is "unique" is never given while its owner may only be late. The "latest" claim of a name wins. */
+export type ClaimKind = "unique" | "first" | "latest";
+
+export class Claims {
+  readonly #fabric: Fabric;
+  /** Each with the round in which it was last known to be used. */
+  readonly #held = new Map<string, number>();
+  readonly #pinned = new Tally();
+  #round = 0;
+
+  constructor(fabric: Fabric) {
+    this.#fabric = fabric;
+  }
+
+  async ownerOf(name: string): Promise<string | undefined> {
+    const { redis, self } = this.#fabric;
+    return (await redis.run<string | false>(OWNER, { id: self.id, name })) || undefined;
+  }
+
+  has(name: string): boolean {
+    return this.#held.has(name);
+  }
+
+  /** Gives the owner, which may be another node, or undefined while that cannot be known. */
+  async claim(name: string, kind: ClaimKind): Promise<string | undefined> {
+    const { redis, self } = this.#fabric;
+    const owner = await this.pinned(name, () => redis.run<string | false>(CLAIM, { id: self.id, name, kind }));
+    if (owner === self.id) this.#held.set(name, this.#round);
+    else if (owner) this.#held.delete(name);
+    return owner || undefined;
+  }
+
+  /** The name is not given back while `work` runs, nor before a census has seen what it made. */
+  async pinned<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
+    this.#pinned.add(name, 1);
+    try {
+      return await work();
+    } finally {
+      this.#pinned.add(name, -1);
+      if (this.#held.has(name)) this.#held.set(name, this.#round);
+    }
+  }
+
+  /** Call before a census is asked for. */
+  beginRound(): void {
+    this.#round++;
+  }
+
+  /** Gives the names to give back, and all that are kept. */
+  endRound(inUse: readonly string[]): { unused: string[]; kept: string[] } {
+    for (const name of inUse) if (this.#held.has(name)) this.#held.set(name, this.#round);
+    const unused = [...this.#held]
+      .filter(([name, round]) => round < this.#round && this.#pinned.of(name) === 0)
+      .map(([name]) => name);
+    this.drop(unused);
+    return { unused, kept: [...this.#held.keys()] };
+  }
+
+  drop(names: readonly string[]): void {
+    for (const name of names) this.#held.delete(name);
+  }
+}

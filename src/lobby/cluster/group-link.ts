@@ -1,0 +1,122 @@
+// Groups across nodes. Redis keeps nothing of them: the nodes that have a member share a channel, and a node that
+// comes to it asks the others who is there.
+import type { Player } from "../../game/services.ts";
+import type { GroupLink, Groups } from "../groups.ts";
+import type { Fabric } from "./node.ts";
+import { HEALING_MS } from "./scripts.ts";
+
+/** Members of a node that takes longer to answer appear as if they had just joined. */
+const ROLL_CALL_MS = 1000;
+
+type News =
+  | { readonly kind: "chat"; readonly from: Player; readonly text: string }
+  | { readonly kind: "presence"; readonly player: Player; readonly isPresent: boolean }
+  | { readonly kind: "members"; readonly players: readonly Player[]; readonly wantsYours: boolean };
+
+interface Subscription {
+  holders: number;
+  ready: Promise<void>;
+  /** The other nodes that have been heard. */
+  readonly nodeIds: Set<string>;
+  onHeard(): void;
+}
+
+export class RedisGroupLink implements GroupLink {
+  readonly #fabric: Fabric;
+  readonly #groups: Groups;
+  readonly #subscriptions = new Map<string, Subscription>();
+
+  constructor(fabric: Fabric, groups: Groups) {
+    this.#fabric = fabric;
+    this.#groups = groups;
+  }
+
+  hold(group: string): Promise<void> {
+    const known = this.#subscriptions.get(group);
+    const subscription = known ?? { holders: 0, ready: Promise.resolve(), nodeIds: new Set(), onHeard() {} };
+    subscription.holders++;
+    this.#subscriptions.set(group, subscription);
+    if (!known) subscription.ready = this.#subscribe(group, subscription);
+    return subscription.ready;
+  }
+
+  release(group: string): void {
+    const subscription = this.#subscriptions.get(group);
+    if (!subscription || --subscription.holders > 0) return;
+    for (const nodeId of subscription.nodeIds) this.#setMembers(group, nodeId, []);
+    this.#subscriptions.delete(group);
+    this.#fabric.redis.unsubscribe(this.#fabric.channelOf("group", group));
+  }
+
+  announce(group: string, player: Player, isPresent: boolean): void {
+    // What is missed in an outage is put right by `recover`.
+    this.#publish(group, { kind: "presence", player, isPresent }).catch(() => {});
+  }
+
+  async say(group: string, from: Player, text: string): Promise<void> {
+    await this.#publish(group, { kind: "chat", from, text });
+  }
+
+  forgetNode(nodeId: string): void {
+    for (const [group, { nodeIds }] of this.#subscriptions)
+      if (nodeIds.delete(nodeId)) this.#setMembers(group, nodeId, []);
+  }
+
+  /** Call when Redis is back. */
+  recover(): void {
+    for (const [group, subscription] of this.#subscriptions) {
+      const before = [...subscription.nodeIds];
+      subscription.nodeIds.clear();
+      // A node whose last member left during the outage has no one to say so.
+      const dropSilent = (): void => {
+        for (const nodeId of before) if (!subscription.nodeIds.has(nodeId)) this.#setMembers(group, nodeId, []);
+      };
+      this.#publishMembers(group, true).catch(() => {});
+      setTimeout(dropSilent, HEALING_MS).unref();
+    }
+  }
+
+  async #subscribe(group: string, subscription: Subscription): Promise<void> {
+    const { redis, envelopes, channelOf } = this.#fabric;
+    const channel = channelOf("group", group);
+    await redis.subscribe(channel, (sealed) => {
+      const opened = envelopes.open<[string, News]>(channel, sealed);
+      if (opened && this.#subscriptions.get(group) === subscription) this.#hear(group, subscription, ...opened);
+    });
+    const others = (await this.#publishMembers(group, true)) - 1;
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const timer = setTimeout(resolve, ROLL_CALL_MS);
+    subscription.onHeard = () => subscription.nodeIds.size >= others && resolve();
+    subscription.onHeard();
+    await promise;
+    clearTimeout(timer);
+  }
+
+  #hear(group: string, subscription: Subscription, nodeId: string, news: News): void {
+    if (news.kind === "chat") this.#groups.hear(group, news.from, news.text);
+    if (nodeId === this.#fabric.self.id) return;
+    if (news.kind === "presence") this.#groups.setPresence(group, nodeId, news.player, news.isPresent);
+    if (news.kind !== "members") return;
+    this.#setMembers(group, nodeId, news.players);
+    subscription.nodeIds.add(nodeId);
+    subscription.onHeard();
+    if (news.wantsYours) this.#publishMembers(group, false).catch(() => {});
+  }
+
+  #setMembers(group: string, nodeId: string, players: readonly Player[]): void {
+    const ids = new Set(players.map(({ id }) => id));
+    for (const player of this.#groups.membersAt(group, nodeId))
+      if (!ids.has(player.id)) this.#groups.setPresence(group, nodeId, player, false);
+    for (const player of players) this.#groups.setPresence(group, nodeId, player, true);
+  }
+
+  #publishMembers(group: string, wantsYours: boolean): Promise<number> {
+    return this.#publish(group, { kind: "members", players: this.#groups.membersAt(group), wantsYours });
+  }
+
+  #publish(group: string, news: News): Promise<number> {
+    const { redis, envelopes, channelOf, self } = this.#fabric;
+    const channel = channelOf("group", group);
+    return redis.publish(channel, envelopes.seal(channel, [self.id, news]));
+  }
+}

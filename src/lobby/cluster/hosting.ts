@@ -1,0 +1,98 @@
+// This node's side of a seat in a cluster: the key of a keyed room, the player's last node, and where clients find it.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Join, Resume } from "../../../gen/tickwire/lobby_pb.ts";
+import type { Census } from "../../pipeline/control.ts";
+import type { SeatInit } from "../answers.ts";
+import type { LobbyHost } from "../lobby-host.ts";
+import type { Application } from "../seating.ts";
+import type { Applicant } from "../service.ts";
+import type { JoinAnswer } from "./calls.ts";
+import type { Claims } from "./claims.ts";
+import type { Fabric } from "./node.ts";
+import { NO_REDIS } from "./redis-link.ts";
+import type { Roster } from "./roster.ts";
+import { HEALING_MS } from "./scripts.ts";
+
+const HEALING_POLL_MS = 200;
+/** Beside the host: those that a client asks about its seat, should the host die. */
+const WITNESSES = 2;
+
+export const keyClaimOf = ({ envelopes }: Fabric, roomType: string, key: string): string =>
+  `room:${envelopes.nameOf(roomType, key)}`;
+
+export class Hosting {
+  readonly #fabric: Fabric;
+  readonly #lobby: LobbyHost;
+  readonly #roster: Roster;
+  readonly #claims: Claims;
+  /** Only `admit` waits for a player's saves, so without one nobody needs to know where a player was. */
+  readonly #tracksPlayers: boolean;
+
+  constructor(fabric: Fabric, lobby: LobbyHost, roster: Roster, claims: Claims) {
+    this.#fabric = fabric;
+    this.#lobby = lobby;
+    this.#roster = roster;
+    this.#claims = claims;
+    this.#tracksPlayers = Object.values(lobby.game.rooms).some(({ $definition }) => $definition.admit);
+  }
+
+  async join(join: Join, applicant: Applicant): Promise<JoinAnswer> {
+    const application = await this.#lobby.seating.review(join, applicant);
+    if (application.key === undefined) return { seat: await this.seat(application) };
+    const name = keyClaimOf(this.#fabric, join.roomType, application.key);
+    return this.#claims.pinned(name, async () => {
+      const ownerId = await this.#claimKey(name);
+      return ownerId === this.#fabric.self.id ? { seat: await this.seat(application) } : { ownerId };
+    });
+  }
+
+  async seat(application: Application): Promise<SeatInit> {
+    const seat = await this.#lobby.seating.seat(application);
+    if (this.#tracksPlayers) this.#claims.claim(this.#playerClaim(application.player.id), "latest").catch(() => {});
+    return this.#withUrls(seat);
+  }
+
+  async resume(resume: Resume): Promise<SeatInit> {
+    return this.#withUrls(await this.#lobby.seating.resume(resume));
+  }
+
+  /** Another node, on which the player may have saves under way. */
+  async lastNodeOf(playerId: string): Promise<string | undefined> {
+    const nodeId = await this.#claims.ownerOf(this.#playerClaim(playerId));
+    return nodeId === this.#fabric.self.id ? undefined : nodeId;
+  }
+
+  claimsIn({ keyed, playerIds }: Census): string[] {
+    const roomTypes = [...this.#fabric.self.rooms.keys()];
+    return [
+      ...keyed.map(({ roomType, key }) => keyClaimOf(this.#fabric, roomTypes[roomType], key)),
+      ...(this.#tracksPlayers ? playerIds.map((id) => this.#playerClaim(id)) : []),
+    ];
+  }
+
+  async #claimKey(name: string): Promise<string> {
+    // A room that is already here takes its players without Redis.
+    if (this.#claims.has(name)) return this.#fabric.self.id;
+    for (
+      const giveUpAtMs = performance.now() + 2 * HEALING_MS;
+      performance.now() < giveUpAtMs;
+      await sleep(HEALING_POLL_MS)
+    ) {
+      const ownerId = await this.#claims.claim(name, "unique");
+      if (ownerId) return ownerId;
+    }
+    throw NO_REDIS;
+  }
+
+  #playerClaim(playerId: string): string {
+    return `player:${this.#fabric.envelopes.nameOf(playerId)}`;
+  }
+
+  #withUrls(seat: SeatInit): SeatInit {
+    const { self, all } = this.#roster;
+    const others = all.filter((node) => node !== self && node.isAccepting);
+    const first = Math.floor(Math.random() * others.length);
+    const witnesses = [...others.slice(first), ...others.slice(0, first)].slice(0, WITNESSES);
+    return { ...seat, nodeUrls: [self, ...witnesses].map(({ url }) => url) };
+  }
+}

@@ -1,0 +1,65 @@
+// What nodes know of each other, and what every part of a cluster is given.
+import type { Game } from "../../game/definition.ts";
+import type { PipelineConfig } from "../../pipeline/config.ts";
+import { WIRE_VERSION } from "../../protocol/wire.ts";
+import type { ReportError } from "../services.ts";
+import type { Envelopes } from "./envelopes.ts";
+import type { RedisLink } from "./redis-link.ts";
+
+export const NODE_ID_BYTES = 5;
+
+/** What does not change while a node runs. Other releases read it, so it may only gain fields. */
+export interface About {
+  readonly id: string;
+  /** Where clients reach this very node. */
+  readonly url: string;
+  readonly region: string;
+  readonly capacity: number;
+  readonly wireVersion: number;
+  readonly gameVersion: string | undefined;
+  readonly rooms: ReadonlyMap<string, { readonly fingerprint: string; readonly maxPlayers: number }>;
+  /** Each request's fingerprint. */
+  readonly requests: ReadonlyMap<string, string>;
+}
+
+export interface Node extends About {
+  seats: number;
+  isAccepting: boolean;
+}
+
+export interface Fabric {
+  readonly self: About;
+  readonly redis: RedisLink;
+  readonly envelopes: Envelopes;
+  readonly report: ReportError;
+  /** Channels span all of a Redis's databases, so their names are made with the number of this one. */
+  channelOf(...parts: string[]): string;
+}
+
+export const describeNode = (own: Pick<About, "id" | "url" | "region">, game: Game, config: PipelineConfig): About => ({
+  ...own,
+  capacity: config.maxClients,
+  wireVersion: WIRE_VERSION,
+  gameVersion: game.version,
+  rooms: new Map(
+    config.rooms.map(({ name, maxPlayers }) => [
+      name,
+      { fingerprint: game.rooms[name].schema.fingerprint, maxPlayers },
+    ]),
+  ),
+  requests: new Map(game.services?.requests?.map(({ type }) => [type.name, type.fingerprint])),
+});
+
+/** Names the rooms of one type that can stand in for each other. */
+export const poolOf = (envelopes: Envelopes, node: About, roomType: string): string =>
+  envelopes.nameOf(
+    "pool",
+    roomType,
+    node.rooms.get(roomType)?.fingerprint,
+    node.wireVersion,
+    node.gameVersion,
+    node.region,
+  );
+
+export const nodeIdOf = (roomId: string): string | undefined =>
+  new RegExp(`^([0-9a-f]{${2 * NODE_ID_BYTES}})-`).exec(roomId)?.[1];

@@ -1,0 +1,106 @@
+// The nodes that this one knows of, and the choice among them.
+import { versionRefusal } from "../compatibility.ts";
+import type { Profile } from "../service.ts";
+import { type About, type Fabric, type Node, poolOf } from "./node.ts";
+import { PLACE, READ, ROSTER } from "./scripts.ts";
+
+/** Redis has the exact loads, and picks among this many. */
+const MAX_CANDIDATES = 8;
+
+export interface Wish {
+  readonly roomType: string;
+  readonly region: string;
+  readonly seats: number;
+  /** Whether a public room that has space will do. */
+  readonly fillsRooms: boolean;
+}
+
+const loadOf = ({ seats, capacity }: Node): number => seats / capacity;
+
+export class Roster {
+  onGone = (_nodeId: string): void => {};
+  readonly self: Node;
+  /** Live nodes whose descriptions this secret does not open. */
+  strangers = 0;
+  readonly #fabric: Fabric;
+  readonly #nodes = new Map<string, Node>();
+  /** Those that did not take a call, with the time until which they are passed over. */
+  readonly #silent = new Map<string, number>();
+
+  constructor(fabric: Fabric) {
+    this.#fabric = fabric;
+    this.self = { ...fabric.self, seats: 0, isAccepting: true };
+    this.#nodes.set(this.self.id, this.self);
+  }
+
+  get all(): Node[] {
+    return [...this.#nodes.values()];
+  }
+
+  async refresh(): Promise<void> {
+    const { redis, envelopes } = this.#fabric;
+    const { id: ownId } = this.self;
+    const [isHealing, ...rows] = await redis.run<[boolean, ...[string, number, boolean][]]>(ROSTER, { id: ownId });
+    const ids = rows.map(([id]) => id).filter((id) => !this.#nodes.has(id));
+    const sealed = ids.length > 0 ? await redis.run<(string | null)[]>(READ, { ids, field: "about" }) : [];
+    const abouts = ids.map((id, index) => envelopes.open<About>(id, sealed[index]));
+    this.strangers = abouts.filter((about, index) => !about && sealed[index]).length;
+    for (const about of abouts) if (about) this.#nodes.set(about.id, { ...about, seats: 0, isAccepting: false });
+    for (const [id, seats, isAccepting] of rows)
+      if (id !== ownId) Object.assign(this.#nodes.get(id) ?? {}, { seats, isAccepting });
+
+    const alive = new Set([ownId, ...rows.map(([id]) => id)]);
+    for (const id of isHealing ? [] : this.#nodes.keys()) {
+      if (alive.has(id)) continue;
+      this.#nodes.delete(id);
+      this.#silent.delete(id);
+      this.onGone(id);
+    }
+  }
+
+  passOver(nodeId: string, durationMs: number): void {
+    if (this.#nodes.has(nodeId)) this.#silent.set(nodeId, performance.now() + durationMs);
+  }
+
+  /** Those with the client's versions that can be reached: without Redis, only this one. */
+  serving(profile: Profile): Node[] {
+    return (this.#fabric.redis.isOpen ? this.all : [this.self]).filter(
+      (node) => !versionRefusal(profile, node.wireVersion, node.gameVersion) && !this.#isSilent(node.id),
+    );
+  }
+
+  /** The region asked for if it has room, or else this node's, or else that of the least loaded node. */
+  regionFor(nodes: readonly Node[], wished: string): string | undefined {
+    const open = nodes.filter((node) => node.isAccepting).sort((a, b) => loadOf(a) - loadOf(b));
+    const hasRoom = (region: string): boolean => open.some((node) => node.region === region && loadOf(node) < 1);
+    return [wished || this.self.region, this.self.region].find(hasRoom) ?? open[0]?.region;
+  }
+
+  /** Undefined if none of `nodes` takes joins. */
+  async place(nodes: readonly Node[], wish: Wish, excluded: readonly string[]): Promise<string | undefined> {
+    const { redis, envelopes } = this.#fabric;
+    const open = nodes.filter(({ id, isAccepting }) => isAccepting && !excluded.includes(id));
+    const region = this.regionFor(open, wish.region);
+    const near = open.filter((node) => node.region === region).sort((a, b) => loadOf(a) - loadOf(b));
+    if (near.length === 0) return undefined;
+    const pool = poolOf(envelopes, near[0], wish.roomType);
+    const alike = ({ gameVersion }: Node): boolean => gameVersion === near[0].gameVersion;
+    const chosen = await redis.run<string | false>(PLACE, {
+      seats: wish.seats,
+      pool: wish.fillsRooms ? pool : undefined,
+      maxPlayers: near[0].rooms.get(wish.roomType)?.maxPlayers,
+      candidates: near
+        .filter(alike)
+        .slice(0, MAX_CANDIDATES)
+        .map(({ id }) => id),
+      excluded: [...excluded, ...this.#silent.keys().filter((id) => this.#isSilent(id))],
+    });
+    const node = this.#nodes.get(chosen || near[0].id);
+    if (node) node.seats += wish.seats;
+    return chosen || near[0].id;
+  }
+
+  #isSilent(nodeId: string): boolean {
+    return performance.now() < (this.#silent.get(nodeId) ?? 0);
+  }
+}

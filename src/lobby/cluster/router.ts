@@ -1,0 +1,200 @@
+// Takes each of a lobby's requests to the node that can answer it. That node runs its own version's checks and
+// services, so a lobby can seat a client whose schema it has never seen.
+import type { GameRequest, Join, Resume } from "../../../gen/tickwire/lobby_pb.ts";
+import { Refusal } from "../../game/errors.ts";
+import type { Player } from "../../game/services.ts";
+import type { ManageRequest, RoomSummary } from "../../pipeline/control.ts";
+import type { SeatInit } from "../answers.ts";
+import type { Candidate, MatchHost } from "../match-maker.ts";
+import {
+  type Applicant,
+  type CommandNames,
+  type Profile,
+  type Qualification,
+  type Service,
+  SHUTTING_DOWN,
+  Unavailable,
+} from "../service.ts";
+import { type Bus, NotListening } from "./bus.ts";
+import type { Calls } from "./calls.ts";
+import type { Claims } from "./claims.ts";
+import { keyClaimOf } from "./hosting.ts";
+import { type Fabric, type Node, nodeIdOf } from "./node.ts";
+import { NO_REDIS } from "./redis-link.ts";
+import type { RoomDirectory } from "./room-directory.ts";
+import type { Roster, Wish } from "./roster.ts";
+import { IS_DEAD } from "./scripts.ts";
+
+const MAX_ATTEMPTS = 4;
+/** How long a node that did not take a call is passed over. */
+const SILENT_MS = 1000;
+/** After these, another node may do. */
+const NO_SPACE = ["server-full", "room-full", "shutting-down"];
+
+export interface RouterSetup {
+  readonly bus: Bus<Calls>;
+  readonly roster: Roster;
+  readonly claims: Claims;
+  readonly directory: RoomDirectory;
+}
+
+export class Router implements Service {
+  readonly #fabric: Fabric;
+  readonly #setup: RouterSetup;
+
+  constructor(fabric: Fabric, setup: RouterSetup) {
+    this.#fabric = fabric;
+    this.#setup = setup;
+  }
+
+  async join(join: Join, applicant: Applicant): Promise<SeatInit> {
+    const { target, roomType, spectate } = join;
+    const seatAt = async (nodeId: string, hopsLeft = 1): Promise<SeatInit> => {
+      const answer = await this.#call(nodeId, "join", join, applicant);
+      if ("seat" in answer) return answer.seat;
+      if (hopsLeft === 0) throw new Unavailable("the room is moving between servers");
+      return seatAt(answer.ownerId, hopsLeft - 1);
+    };
+    if (target.case === "roomId") return this.#atRoom(target.value, "room-not-found", seatAt);
+
+    const ownerId =
+      target.case === "key" ? await this.#ownerOf(keyClaimOf(this.#fabric, roomType, target.value)) : undefined;
+    if (ownerId) return seatAt(ownerId);
+    const nodes = this.#hostsOf(join, applicant.profile);
+    if (spectate && !target.case && nodes.length > 0) {
+      const rooms = await this.#setup.directory.list(roomType, nodes);
+      return this.#firstToTake([...new Set(rooms.map(({ id }) => nodeIdOf(id) as string))], seatAt);
+    }
+    const wish = { roomType, region: applicant.profile.region, seats: 1, fillsRooms: !target.case };
+    for (const tried: string[] = []; ; ) {
+      const nodeId = await this.#place(nodes, wish, tried);
+      tried.push(nodeId);
+      try {
+        return await seatAt(nodeId);
+      } catch (error) {
+        const hasOther = nodes.some(({ id, isAccepting }) => isAccepting && !tried.includes(id));
+        const mayMove = error instanceof NotListening || (error instanceof Refusal && NO_SPACE.includes(error.code));
+        if (!hasOther || !mayMove || tried.length === MAX_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  resume(resume: Resume): Promise<SeatInit> {
+    return this.#atRoom(resume.roomId, "seat-expired", (nodeId) => this.#call(nodeId, "resume", resume));
+  }
+
+  manage(request: ManageRequest): Promise<Player[]> {
+    return this.#atRoom(request.roomId, "room-not-found", (nodeId) => this.#call(nodeId, "manage", request));
+  }
+
+  tell(roomId: string, names: CommandNames, args: unknown): Promise<unknown> {
+    return this.#atRoom(roomId, "room-not-found", (nodeId) => this.#call(nodeId, "tell", roomId, names, args));
+  }
+
+  list(roomType: string, profile: Profile): Promise<RoomSummary[]> {
+    const hosts = this.#setup.roster.serving(profile).filter(({ rooms }) => rooms.has(roomType));
+    // A room type may have another schema than the one that the client connected with.
+    const alike = hosts.filter(({ rooms }) => rooms.get(roomType)?.fingerprint === profile.fingerprint);
+    return this.#setup.directory.list(roomType, alike.length > 0 ? alike : hosts);
+  }
+
+  request(request: GameRequest, applicant: Applicant): Promise<Uint8Array> {
+    const nodes = this.#setup.roster.serving(applicant.profile);
+    const able = nodes.filter(({ requests }) => requests.get(request.name) === request.fingerprint);
+    return this.#call(this.#anyOf(able.length > 0 ? able : nodes, applicant.profile), "request", request, applicant);
+  }
+
+  async qualify(join: Join, applicant: Applicant): Promise<Qualification> {
+    if (!this.#fabric.redis.isOpen) throw NO_REDIS;
+    const nodes = this.#hostsOf(join, applicant.profile);
+    return this.#call(this.#anyOf(nodes, applicant.profile), "qualify", join, applicant);
+  }
+
+  regionOf(join: Join, profile: Profile): string {
+    return this.#setup.roster.regionFor(this.#hostsOf(join, profile), profile.region) ?? "";
+  }
+
+  async hostFor(players: readonly Candidate[]): Promise<MatchHost> {
+    const [{ join, applicant, region }] = players;
+    const wish = { roomType: join.roomType, region, seats: players.length, fillsRooms: false };
+    if (!this.#fabric.redis.isOpen) throw NO_REDIS;
+    const nodeId = await this.#place(this.#hostsOf(join, applicant.profile), wish, []);
+    return {
+      review: (...args) => this.#call(nodeId, "review", ...args),
+      seat: (application) =>
+        this.#call(nodeId, "seat", application).catch((error) => {
+          const isLeaving = error instanceof Refusal && error.code === SHUTTING_DOWN.code;
+          throw isLeaving && nodeId !== this.#fabric.self.id ? new Unavailable(error.message) : error;
+        }),
+    };
+  }
+
+  #hostsOf({ roomType, fingerprint }: Join, profile: Profile): Node[] {
+    return this.#setup.roster.serving(profile).filter(({ rooms }) => rooms.get(roomType)?.fingerprint === fingerprint);
+  }
+
+  /** With no host at all it is this node, whose own checks say what is wrong with the join. */
+  async #place(nodes: readonly Node[], wish: Wish, tried: readonly string[]): Promise<string> {
+    const { roster } = this.#setup;
+    const alone = (): string | undefined => {
+      // Without Redis, a node serves those whom it can.
+      if (nodes.includes(roster.self) || !this.#isHostedElsewhere(wish.roomType)) return roster.self.id;
+      throw NO_REDIS;
+    };
+    const nodeId = this.#fabric.redis.isOpen ? await roster.place(nodes, wish, tried).catch(alone) : alone();
+    if (!nodeId && nodes.length > 0) throw SHUTTING_DOWN;
+    return nodeId ?? roster.self.id;
+  }
+
+  #isHostedElsewhere(roomType: string): boolean {
+    const { all, self } = this.#setup.roster;
+    return all.some((node) => node !== self && node.rooms.has(roomType));
+  }
+
+  #anyOf(nodes: readonly Node[], profile: Profile): string {
+    const { self, all } = this.#setup.roster;
+    if (
+      nodes.length === 0 &&
+      !this.#fabric.redis.isOpen &&
+      all.some((node) => node.gameVersion === profile.gameVersion && node !== self)
+    )
+      throw NO_REDIS;
+    if (nodes.length === 0 || nodes.includes(self)) return self.id;
+    const accepting = nodes.filter(({ isAccepting }) => isAccepting);
+    const choice = accepting.length > 0 ? accepting : nodes;
+    return choice[Math.floor(Math.random() * choice.length)].id;
+  }
+
+  async #ownerOf(claim: string): Promise<string | undefined> {
+    const { claims } = this.#setup;
+    return claims.has(claim) ? this.#fabric.self.id : claims.ownerOf(claim);
+  }
+
+  async #firstToTake(nodeIds: readonly string[], seatAt: (nodeId: string) => Promise<SeatInit>): Promise<SeatInit> {
+    for (const nodeId of nodeIds.slice(0, MAX_ATTEMPTS)) {
+      const seat = await seatAt(nodeId).catch((error) => {
+        if (!(error instanceof NotListening || error.code === "room-not-found")) throw error;
+      });
+      if (seat) return seat;
+    }
+    throw new Refusal("room-not-found", "there is no room to watch");
+  }
+
+  /** A node that does not listen may only have lost Redis, so its rooms are given up only once it counts as dead. */
+  async #atRoom<Result>(roomId: string, goneCode: string, ask: (nodeId: string) => Promise<Result>): Promise<Result> {
+    const { redis, self } = this.#fabric;
+    const other = nodeIdOf(roomId) ?? self.id;
+    try {
+      return await ask(other);
+    } catch (error) {
+      if (!(error instanceof Unavailable) || !(await redis.run(IS_DEAD, { id: self.id, other }))) throw error;
+      throw new Refusal(goneCode, `the server that hosted room ${roomId} has stopped`);
+    }
+  }
+
+  readonly #call: Bus<Calls>["call"] = (nodeId, method, ...args) =>
+    this.#setup.bus.call(nodeId, method, ...args).catch((error) => {
+      if (error instanceof NotListening) this.#setup.roster.passOver(nodeId, SILENT_MS);
+      throw error;
+    });
+}

@@ -1,0 +1,50 @@
+// What a lobby asks of the servers behind it: of its own, or of a cluster.
+import type { GameRequest, Join, Resume } from "../../gen/tickwire/lobby_pb.ts";
+import { Refusal } from "../game/errors.ts";
+import type { Player } from "../game/services.ts";
+import type { MatchRules } from "../game/settings.ts";
+import type { ManageRequest, RoomSummary } from "../pipeline/control.ts";
+import type { SeatInit } from "./answers.ts";
+
+/** What a client said of itself in its hello. */
+export interface Profile {
+  readonly wireVersion: number;
+  readonly gameVersion: string;
+  readonly fingerprint: string;
+  readonly region: string;
+}
+
+export interface Applicant {
+  readonly player: Player;
+  /** What limits by address count it against. */
+  readonly network: string | undefined;
+  readonly profile: Profile;
+}
+
+export interface Qualification {
+  readonly rating: number;
+  readonly rules: MatchRules;
+}
+
+/** A function cannot cross threads or machines, so a command goes by the name that it has in each room type. */
+export type CommandNames = Readonly<Record<string, string | undefined>>;
+
+export interface Service {
+  join(join: Join, applicant: Applicant): Promise<SeatInit>;
+  resume(resume: Resume): Promise<SeatInit>;
+  manage(request: ManageRequest): Promise<Player[]>;
+  list(roomType: string, profile: Profile): Promise<RoomSummary[]>;
+  tell(roomId: string, names: CommandNames, args: unknown): Promise<unknown>;
+  request(request: GameRequest, applicant: Applicant): Promise<Uint8Array>;
+  /** Throws if the player may not enter the room type's queue. */
+  qualify(join: Join, applicant: Applicant): Promise<Qualification>;
+}
+
+/** A part of the cluster cannot be reached for now. */
+export class Unavailable extends Refusal {
+  constructor(cause: string) {
+    super("unavailable", `${cause}. Try again in a moment`);
+  }
+}
+
+export const SHUTTING_DOWN = new Refusal("shutting-down", "the server is shutting down");
