@@ -12,7 +12,7 @@ export class Refusal extends Error {
   }
 }
 
-export type StoreErrorCode = "conflict" | "disk-full" | "failed";
+export type StoreErrorCode = "conflict" | "disk-full" | "unconfirmed" | "failed";
 
 export class StoreError extends Error {
   override readonly name = "StoreError";

@@ -18,6 +18,10 @@ export interface ScoreWrite {
   readonly mode: string;
 }
 
+export interface Score extends Omit<Standing, "rank"> {
+  readonly version: number;
+}
+
 export type Write = RecordWrite | ScoreWrite;
 export type WriteOutcome = { readonly version: number } | { readonly code: StoreErrorCode; readonly message: string };
 
@@ -31,3 +35,11 @@ export interface Engine {
 
 export const describeConflict = ({ type, key, version }: RecordWrite, stored: number): string =>
   `${type} ${JSON.stringify(key)} is at version ${stored}, and the write was for ${version}`;
+
+/** A score that is not bettered keeps its version, and so its place among equals. */
+export function combineScore(before: Score | undefined, write: ScoreWrite, version: number): Score {
+  const { playerId, mode } = write;
+  const name = write.name ?? before?.name ?? "";
+  if (before && mode === "best" && before.score >= write.score) return { ...before, name };
+  return { playerId, name, version, score: write.score + (mode === "add" ? (before?.score ?? 0) : 0) };
+}

@@ -1,10 +1,13 @@
 // The store's engine where there is no SQLite, as in a browser. It lasts as long as the program.
 import type { Standing, Versioned } from "../game/store.ts";
-import { describeConflict, type Engine, type ScoreWrite, type Write, type WriteOutcome } from "./engine-contract.ts";
-
-interface Score extends Omit<Standing, "rank"> {
-  readonly version: number;
-}
+import {
+  combineScore,
+  describeConflict,
+  type Engine,
+  type Score,
+  type Write,
+  type WriteOutcome,
+} from "./engine-contract.ts";
 
 function tableIn<Row>(tables: Map<string, Map<string, Row>>, name: string): Map<string, Row> {
   return tables.get(name) ?? (tables.set(name, new Map()).get(name) as Map<string, Row>);
@@ -60,7 +63,7 @@ export class MemoryEngine implements Engine {
     for (const write of writes) {
       if ("board" in write) {
         const scores = tableIn(this.#boards, write.board);
-        change(scores, write.playerId, combine(scores.get(write.playerId), write, version));
+        change(scores, write.playerId, combineScore(scores.get(write.playerId), write, version));
         continue;
       }
       const { type, key, value } = write;
@@ -75,10 +78,4 @@ export class MemoryEngine implements Engine {
     this.#version = version;
     return { version };
   }
-}
-
-function combine(before: Score | undefined, write: ScoreWrite, version: number): Score {
-  const { playerId, mode, name = before?.name ?? "" } = write;
-  if (before && mode === "best" && before.score >= write.score) return { ...before, name };
-  return { playerId, name, version, score: write.score + (mode === "add" ? (before?.score ?? 0) : 0) };
 }

@@ -7,7 +7,7 @@ export declare class Refusal extends Error {
     readonly code: string;
     constructor(code: string, message?: string);
 }
-export type StoreErrorCode = "conflict" | "disk-full" | "failed";
+export type StoreErrorCode = "conflict" | "disk-full" | "unconfirmed" | "failed";
 export declare class StoreError extends Error {
     readonly name = "StoreError";
     readonly code: StoreErrorCode;
