@@ -13,11 +13,13 @@ import { webStandard } from "../platform/web-standard.ts";
 import { readCounters } from "../shm/counters.ts";
 import { httpUrl, reachableAddress, withAddresses } from "./addresses.ts";
 import { ADMIN_HOST, listenAdmin } from "./admin/admin-port.ts";
+import { Agones } from "./agones.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import { WebRtcPort } from "./gateway/webrtc.ts";
 import { listenHttp } from "./http.ts";
 import { logError, logWarning, startLogging } from "./log.ts";
 import { createMetrics } from "./metrics.ts";
+import { PostgresHost } from "./postgres-host.ts";
 import type { Program } from "./program.ts";
 import { Recordings } from "./recordings.ts";
 import { loadSecret } from "./secret.ts";
@@ -51,25 +53,31 @@ const limitsOf = (settings: Settings): Limits =>
 const randomBytes = (length: number): Uint8Array => crypto.getRandomValues(new Uint8Array(length));
 
 export async function startServer(load: () => Promise<Program>, given: Partial<Settings>): Promise<Server> {
-  const settings = await withAddresses(withDefaults(given));
-  startLogging(settings.logLevel);
+  const checked = withDefaults(given);
+  startLogging(checked.logLevel);
+  const agones = Agones.find(process.env);
+  const settings = await withAddresses((await agones?.amend(checked)) ?? checked);
   const program = await load();
   const config = { ...limitsOf(settings), rooms: roomSpecsOf(program.game), firstCounter: 0 };
-  return new ServerProcess(settings, new Threads(program.workers, config)).start(program, config);
+  return new ServerProcess(settings, new Threads(program.workers, config), agones).start(program, config);
 }
 
 class ServerProcess {
   readonly #settings: Settings;
   readonly #threads: Threads;
   readonly #listeners: HttpListener[] = [];
-  readonly #store: StoreHost;
+  readonly #store: StoreHost | PostgresHost;
+  readonly #agones: Agones | undefined;
   #gateway: Gateway | undefined;
   #recordings: Recordings | undefined;
 
-  constructor(settings: Settings, threads: Threads) {
+  constructor(settings: Settings, threads: Threads, agones: Agones | undefined) {
+    this.#agones = agones;
     this.#settings = settings;
     this.#threads = threads;
-    this.#store = new StoreHost(resolve(settings.dataDir), () => threads.spawnStorage());
+    this.#store = settings.databaseUrl
+      ? new PostgresHost(settings.databaseUrl, resolve(settings.dataDir))
+      : new StoreHost(resolve(settings.dataDir), () => threads.spawnStorage());
   }
 
   async start(program: Program, config: PipelineConfig): Promise<Server> {
@@ -138,9 +146,8 @@ class ServerProcess {
     );
     const connections = (): number => readCounters(ReceiveCounter, threads.memory.receive.counters).connections;
     const unsaved = (): number => lobby.runningServices + this.#store.pendingCalls;
-    const stopped = supervisor
-      .guard(shutdown.run({ tick, lobby, connections, unsaved }))
-      .finally(() => this.#release());
+    const ended = supervisor.guard(shutdown.run({ tick, lobby, connections, unsaved })).finally(() => this.#release());
+    const stopped = this.#agones?.report({ whyUnhealthy, whyUnready, roomCount: () => tick.roomCount }, ended) ?? ended;
     return {
       url,
       publicUrl: settings.publicUrl ?? url,

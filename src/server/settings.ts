@@ -33,6 +33,11 @@ const origin = text(
   "origins, such as https://example.com",
   (value) => URL.canParse(value) && new URL(value).host !== "",
 );
+// A "/" or a "?" in a password would make the rest of it the database's name, which errors show.
+const postgresUrl = text(
+  "a URL such as postgres://user:password@host/database, with its password percent-encoded",
+  (value) => /^postgres(ql)?:\/\/([^/?]*@)?((\[[\da-f:.]+\]|[\w.%-]*)(:\d+)?(,|(?=[/?]|$)))+([/?][^@]*)?$/i.test(value),
+);
 const anyText = text("some text", (value) => value !== "");
 const secret = text(`at least ${MIN_SECRET_LENGTH} characters`, (value) => value.length >= MIN_SECRET_LENGTH);
 const subnet = text("IP addresses or subnets, such as 10.0.0.0/8", (value) => {
@@ -60,6 +65,9 @@ export const SETTINGS = {
   adminPort: port.default(9090).describe("the port of /metrics, on loopback only"),
   publicAddress: ipAddress.optional().describe("the address to which clients send UDP, if it is not the lobby's"),
   publicPort: whole(1, 65_535).optional().describe("the UDP port that clients use, if one is forwarded to port"),
+  publicWebrtcPort: whole(1, 65_535)
+    .optional()
+    .describe("the UDP port that browsers use, if one is forwarded to webrtc-port"),
   publicUrl: url
     .optional()
     .describe("the URL at which players reach the server, which it prints and always allows as an origin"),
@@ -71,6 +79,7 @@ export const SETTINGS = {
     .describe("a header, such as Fly-Client-IP, that those proxies set and that is read instead"),
   allowedOrigins: listOf(origin).describe("the origins whose pages may connect; with none, all may"),
   dataDir: path.default("data").describe("the folder of the store and the secret"),
+  databaseUrl: postgresUrl.optional().describe("a postgres:// URL, to keep the store there and not in data-dir"),
   record: path.optional().describe("a folder in which every room is recorded, for tickwire replay"),
   secret: secret.optional().describe("the key that signs guests' identities; by default one is made in data-dir"),
   guests: z.boolean({ error: "true or false" }).default(true).describe("whether a client with no credential may play"),
@@ -137,7 +146,7 @@ export function checkSetting(name: SettingName, value: unknown, source: string):
   const result = SETTINGS[name].safeParse(value);
   if (result.success) return result.data;
   const shown = typeof value === "number" || typeof value === "bigint" ? value : JSON.stringify(value);
-  const given = /secret/i.test(name) ? "" : `, but is ${shown}`;
+  const given = /secret|databaseUrl/i.test(name) || /:\/\/.*@/.test(String(shown)) ? "" : `, but is ${shown}`;
   throw new StartError(`${source} must be ${result.error.issues[0].message}${given}`);
 }
 

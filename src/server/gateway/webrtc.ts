@@ -43,7 +43,7 @@ export class WebRtcPort {
   async answer(offer: string, lobbyHost: string, reply: (sdp: string) => void): Promise<DataLink> {
     // A native addon, so a server that no browser visits never loads it.
     const library = await import("node-datachannel");
-    const { host, publicAddress = host } = this.#settings;
+    const { host, publicAddress = host, publicWebrtcPort = this.port } = this.#settings;
     const peer: PeerConnection = new library.PeerConnection("", {
       iceServers: [],
       enableIceUdpMux: true,
@@ -53,7 +53,7 @@ export class WebRtcPort {
     });
     try {
       const address = isWildcard(publicAddress) ? lobbyHost : publicAddress;
-      const candidate = `a=candidate:1 1 UDP ${PRIORITY} ${address} ${this.port} typ host\r\na=end-of-candidates\r\n`;
+      const candidate = `a=candidate:1 1 UDP ${PRIORITY} ${address} ${publicWebrtcPort} typ host\r\na=end-of-candidates\r\n`;
       peer.onLocalDescription((sdp) => reply(sdp.replace(CANDIDATE_LINES, "") + candidate));
       // Without the offer's candidates, the server never dials an address that a client names.
       peer.setRemoteDescription(offer.replace(CANDIDATE_LINES, ""), "offer");

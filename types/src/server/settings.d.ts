@@ -8,6 +8,7 @@ export declare const SETTINGS: {
     adminPort: z.ZodDefault<z.ZodNumber>;
     publicAddress: z.ZodOptional<z.ZodString>;
     publicPort: z.ZodOptional<z.ZodNumber>;
+    publicWebrtcPort: z.ZodOptional<z.ZodNumber>;
     publicUrl: z.ZodOptional<z.ZodString>;
     tlsCert: z.ZodOptional<z.ZodString>;
     tlsKey: z.ZodOptional<z.ZodString>;
@@ -15,6 +16,7 @@ export declare const SETTINGS: {
     clientAddressHeader: z.ZodOptional<z.ZodString>;
     allowedOrigins: z.ZodDefault<z.ZodArray<z.ZodString>>;
     dataDir: z.ZodDefault<z.ZodString>;
+    databaseUrl: z.ZodOptional<z.ZodString>;
     record: z.ZodOptional<z.ZodString>;
     secret: z.ZodOptional<z.ZodString>;
     guests: z.ZodDefault<z.ZodBoolean>;
