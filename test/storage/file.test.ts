@@ -9,50 +9,14 @@ import { schema } from "../../gen/fixture/schema.ts";
 import { StoreEngine } from "../../src/storage/engine.ts";
 import { openStoreFile } from "../../src/storage/store-file.ts";
 import { storeOn } from "../../src/storage/typed-store.ts";
-import { codeOf, range } from "../support/fixture.ts";
+import { codeOf } from "../support/fixture.ts";
 import { cli, FREE_PORTS, finished, startServer, temporaryFolder } from "../support/processes.ts";
-
-const LEDGER = "test/storage/ledger-game.ts";
-const post = async ({ url }, key, body) => (await fetch(`${url}/entries/${key}`, { method: "POST", body })).json();
-const entries = async ({ url }, side) => (await fetch(`${url}/entries/${side}`)).json();
+import { LEDGER, post } from "./ledger.ts";
 
 function storeIn(database) {
   onTestFinished(() => void (database.isOpen && database.close()));
   return storeOn(new StoreEngine(database));
 }
-
-test("kill -9 during writes loses nothing that was confirmed, and splits no write", async () => {
-  const dataDir = temporaryFolder();
-  const confirmed = [];
-  let next = 0;
-  for (const round of range(4)) {
-    const server = await startServer(LEDGER, "--data-dir", dataDir);
-    const stored = await entries(server, "a");
-    expect([confirmed.filter((key) => !stored.includes(key)), await entries(server, "b")]).toEqual([[], stored]);
-    const writer = async () => {
-      for (;;) {
-        const key = `${next++}`;
-        if ((await post(server, key, "x".repeat(3000))) === "saved") confirmed.push(key);
-      }
-    };
-    const writers = Promise.allSettled(range(8).map(writer));
-    await vi.waitUntil(() => confirmed.length > (round + 1) * 150, { timeout: 60_000, interval: 3 });
-    server.child.kill("SIGKILL");
-    await writers;
-  }
-});
-
-test("a match that will not end is ended within the deadline, and its leave hooks' writes are saved", async () => {
-  const dataDir = temporaryFolder();
-  const server = await startServer(LEDGER, "--data-dir", dataDir, "--drain-seconds", "4");
-  const lobby = await connect(server.url, { schema, name: "ann" });
-  const room = await lobby.join("room");
-  const warning = new Promise((resolve) => lobby.onShutdown(resolve));
-  server.child.kill("SIGTERM");
-  expect(await warning).toBeLessThanOrEqual(2);
-  expect([room.isOpen, (await room.closed).reason, await server.child.exited]).toEqual([true, "shutdown", 0]);
-  expect(await entries(await startServer(LEDGER, "--data-dir", dataDir), "a")).toEqual(["ann"]);
-});
 
 test("rooms keep their tick while the store is blocked", async () => {
   const dataDir = temporaryFolder();

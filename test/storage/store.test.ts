@@ -1,3 +1,4 @@
+// The store's contract, which every engine keeps.
 import { describe, expect, test } from "vitest";
 import { MatchResultSchema as Match, PlayerResultSchema as Profile } from "../../gen/arena/records_pb.ts";
 import { Unit } from "../../gen/fixture/schema.ts";
@@ -6,13 +7,17 @@ import { MemoryEngine } from "../../src/storage/memory-engine.ts";
 import { IN_MEMORY, openStoreFile } from "../../src/storage/store-file.ts";
 import { storeOn } from "../../src/storage/typed-store.ts";
 import { codeOf, range } from "../support/fixture.ts";
+import { hasPostgres, openStore, postgresForFile } from "../support/postgres.ts";
+
+const postgres = postgresForFile();
 
 describe.each([
-  ["SQLite", () => new StoreEngine(openStoreFile(IN_MEMORY))],
-  ["memory", () => new MemoryEngine()],
-])("on %s", (_name, newEngine) => {
+  ["SQLite", () => storeOn(new StoreEngine(openStoreFile(IN_MEMORY)))],
+  ["memory", () => storeOn(new MemoryEngine())],
+  ...(hasPostgres ? [["PostgreSQL", async () => openStore(await postgres.newDatabase())]] : []),
+])("on %s", (_name, newStore) => {
   test("a write carries the version that it read, so a stale holder cannot overwrite", async () => {
-    const store = storeOn(newEngine());
+    const store = await newStore();
     const first = await store.put(Profile, "ann", { kills: 1 }, 0);
     expect(await codeOf(store.put(Profile, "ann", { kills: 9 }, 0))).toBe("conflict");
     const second = await store.put(Profile, "ann", { kills: 2 }, first);
@@ -27,7 +32,7 @@ describe.each([
   });
 
   test("a write of several keys is made whole or not at all", async () => {
-    const store = storeOn(newEngine());
+    const store = await newStore();
     const version = await store.put(Profile, "ann", { kills: 5 }, 0);
     const trade = (annVersion) =>
       store.write((writes) => {
@@ -46,13 +51,13 @@ describe.each([
   });
 
   test("updates that race lose nothing", async () => {
-    const store = storeOn(newEngine());
+    const store = await newStore();
     await Promise.all(range(50).map(() => store.update(Profile, "ann", (profile) => void profile.kills++)));
     expect((await store.get(Profile, "ann")).value.kills).toBe(50);
   });
 
   test("a list goes by prefix, in pages", async () => {
-    const store = storeOn(newEngine());
+    const store = await newStore();
     for (const key of ["a", "b%", "b/", "b/1", "b/2", "b/😀", "b/～", "b0", ""]) await store.put(Profile, key, {}, 0);
     const keys = async (options) => (await store.list(Profile, options)).map(({ key }) => key);
     expect(await keys({ prefix: "b/" })).toEqual(["b/", "b/1", "b/2", "b/～", "b/😀"]);
@@ -61,7 +66,7 @@ describe.each([
   });
 
   test("a leaderboard ranks ties alike, and keeps the best, the sum or the last", async () => {
-    const store = storeOn(newEngine());
+    const store = await newStore();
     const scores = [
       ["a", 5],
       ["a", 3],
@@ -81,8 +86,98 @@ describe.each([
     expect([await store.standingOf("board", "z"), await store.top("other")]).toEqual([undefined, []]);
   });
 
+  test("calls take effect in the order in which they were made, awaited or not", async () => {
+    const store = await newStore();
+    const set = (score) => store.write((writes) => writes.score("board", "ann", score, { mode: "set" }));
+    const look = async () => (await store.standingOf("board", "ann"))?.score;
+    const create = (kills) => codeOf(store.put(Profile, "ann", { kills }, 0));
+    const [before, , between, , , after, first, second, record] = await Promise.all([
+      ...[look(), set(3), look(), set(2), set(1), look()],
+      ...[create(1), create(2), store.get(Profile, "ann")],
+    ]);
+    expect([before, between, after, first, second, record.value.kills]).toEqual([undefined, 3, 1, "ok", "conflict", 1]);
+    const versions = await Promise.all(range(300).map(set));
+    expect([await look(), versions]).toEqual([299, [...new Set(versions)].sort((a, b) => a - b)]);
+  });
+
+  test("the parts of one write see each other, and a refused write leaves its neighbours alone", async () => {
+    const store = await newStore();
+    const version = await store.put(Profile, "ann", { kills: 1 }, 0);
+    const write = (name, annVersion) =>
+      store.write((writes) => {
+        writes.put(Profile, name, {}, 0);
+        for (const score of [1, 2]) writes.score("board", "ann", score, { mode: "add" });
+        writes.delete(Profile, "ann", annVersion);
+        writes.put(Profile, "ann", { name }, 0);
+      });
+    const calls = [store.write(() => {}), write("x", 0), write("y", version), write("z", version)];
+    expect(await Promise.all(calls.map(codeOf))).toEqual(["ok", "conflict", "ok", "conflict"]);
+    expect((await store.list(Profile)).map(({ key, value }) => key + value.name)).toEqual(["anny", "y"]);
+    expect((await store.standingOf("board", "ann")).score).toBe(3);
+  });
+
+  test("any string is a key, a board, a player or a name, and keys go by code point", async () => {
+    const store = await newStore();
+    const long = `z${range(400).map(() => crypto.randomUUID())}`;
+    const ordered = [
+      "",
+      "\0",
+      "'\\x00",
+      "B",
+      "a",
+      "a\0",
+      "a\0b",
+      "a b",
+      "e\u0301",
+      long,
+      `${long}\0`,
+      `${long}a`,
+      `${long}b`,
+    ];
+    ordered.push("é", "\ufeffa", "\uffff", "😀", "\u{10ffff}");
+    for (const text of ordered.toReversed())
+      await store.write((writes) => {
+        writes.put(Profile, text, { kills: text.length }, 0);
+        writes.score(text, text, 1, { name: text });
+      });
+    const keys = async (options) => (await store.list(Profile, options)).map(({ key }) => key);
+    expect(await keys()).toEqual(ordered);
+    for (const [i, text] of ordered.entries()) {
+      expect(await store.get(Profile, text)).toMatchObject({ key: text, value: { kills: text.length } });
+      expect(await keys({ after: text, limit: 2 })).toEqual(ordered.slice(i + 1, i + 3));
+      expect(await keys({ prefix: text })).toEqual(ordered.filter((key) => key.startsWith(text)));
+      expect(await store.top(text)).toEqual([{ rank: 1, playerId: text, name: text, score: 1 }]);
+    }
+  });
+
+  test("of equal scores the earlier comes first, and within one write the player who was on the board first", async () => {
+    const store = await newStore();
+    const give = (score, ids) => store.write((writes) => [...ids].map((id) => writes.score("board", id, score)));
+    const order = async () => (await store.top("board")).map(({ playerId }) => playerId).join("");
+    await give(1, "mZa");
+    await give(1, "Bm");
+    expect(await order()).toBe("mZaB");
+    await give(2, "BaZ");
+    expect(await order()).toBe("ZaBm");
+  });
+
+  test("a score keeps every bit, and its name until another is given", async () => {
+    const store = await newStore();
+    const scores = [Number.MAX_VALUE, 2 ** 53 + 2, 0.1 + 0.2, Number.MIN_VALUE, -1 / 3];
+    await store.write((writes) => scores.map((score, i) => writes.score("board", `${i}`, score, { name: "old" })));
+    expect((await store.top("board")).map(({ score }) => score)).toEqual(scores);
+    await store.write((writes) => {
+      writes.score("board", "0", Number.MAX_VALUE, { mode: "add" });
+      writes.score("board", "1", 0, { name: "new" });
+    });
+    expect(await store.top("board", { limit: 2 })).toMatchObject([
+      { name: "old", score: Number.POSITIVE_INFINITY },
+      { name: "new", score: scores[1] },
+    ]);
+  });
+
   test("mistakes are named", async () => {
-    const store = storeOn(newEngine());
+    const store = await newStore();
     await expect(store.get(Unit, "a")).rejects.toThrow("takes a protobuf type");
     await expect(store.get(Profile, 7)).rejects.toThrow("key must be a well-formed string");
     await expect(store.put(Profile, "a", {})).rejects.toThrow("version must be a whole number");
