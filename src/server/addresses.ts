@@ -1,5 +1,5 @@
 import { lookup } from "node:dns/promises";
-import { isIP } from "node:net";
+import { isIP, isIPv4 } from "node:net";
 import { StartError } from "./errors.ts";
 import type { Settings } from "./settings.ts";
 
@@ -8,6 +8,9 @@ export const reachableAddress = (host: string): string => ({ "0.0.0.0": "127.0.0
 
 export const httpUrl = (address: string, port: number, scheme = "http"): string =>
   `${scheme}://${address.includes(":") ? `[${address}]` : address}:${port}`;
+
+export const isLoopback = (address: string): boolean =>
+  address === "::1" || (isIPv4(address) && address.startsWith("127."));
 
 export const isWildcard = (address: string): boolean => reachableAddress(address) !== address;
 
@@ -21,11 +24,12 @@ async function addressOf(name: string, flag: string): Promise<string> {
 
 /** Sockets and connect tokens take only IP addresses. */
 export async function withAddresses(settings: Settings): Promise<Settings> {
-  const { host, httpHost, publicAddress } = settings;
+  const { host, httpHost, adminHost, publicAddress } = settings;
   return {
     ...settings,
     host: await addressOf(host, "host"),
     httpHost: httpHost && (await addressOf(httpHost, "http-host")),
+    adminHost: await addressOf(adminHost, "admin-host"),
     publicAddress: publicAddress && (await addressOf(publicAddress, "public-address")),
   };
 }

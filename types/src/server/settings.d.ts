@@ -6,6 +6,8 @@ export declare const SETTINGS: {
     webrtcPort: z.ZodOptional<z.ZodNumber>;
     httpPort: z.ZodDefault<z.ZodNumber>;
     adminPort: z.ZodDefault<z.ZodNumber>;
+    adminHost: z.ZodDefault<z.ZodString>;
+    adminToken: z.ZodOptional<z.ZodString>;
     publicAddress: z.ZodOptional<z.ZodString>;
     publicPort: z.ZodOptional<z.ZodNumber>;
     publicWebrtcPort: z.ZodOptional<z.ZodNumber>;
@@ -30,6 +32,11 @@ export declare const SETTINGS: {
         error: "error";
         info: "info";
         warning: "warning";
+    }>>;
+    logFormat: z.ZodDefault<z.ZodEnum<{
+        auto: "auto";
+        json: "json";
+        text: "text";
     }>>;
     sendWorkers: z.ZodDefault<z.ZodNumber>;
     sendPath: z.ZodDefault<z.ZodEnum<{
