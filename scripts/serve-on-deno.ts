@@ -3,7 +3,14 @@ import { join } from "node:path";
 import { build } from "../src/build/build.ts";
 
 const root = join(import.meta.dirname, "..");
-const PERMISSIONS = ["--allow-net", "--allow-read", "--allow-write", "--allow-env", "--allow-ffi"];
+const PERMISSIONS = [
+  "--allow-net",
+  "--allow-read",
+  "--allow-write",
+  "--allow-env",
+  "--allow-ffi",
+  "--allow-sys=homedir",
+];
 
 const { path } = await build({
   gamePath: join(root, "src/games/game.ts"),
