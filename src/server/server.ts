@@ -14,11 +14,13 @@ import { webStandard } from "../platform/web-standard.ts";
 import { readCounters } from "../shm/counters.ts";
 import { httpUrl, reachableAddress, withAddresses } from "./addresses.ts";
 import { listenAdmin } from "./admin/admin-port.ts";
+import { Agones } from "./agones.ts";
 import { enterCluster, newNodeId } from "./clustering.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import { WebRtcPort } from "./gateway/webrtc.ts";
 import { listenHttp } from "./http.ts";
 import { isLogged, log, logError, logWarning, startLogging } from "./log.ts";
+import { PostgresHost } from "./postgres-host.ts";
 import type { Program } from "./program.ts";
 import { Recordings } from "./recordings.ts";
 import { loadSecret } from "./secret.ts";
@@ -54,8 +56,10 @@ const limitsOf = (settings: Settings): Limits =>
 const randomBytes = (length: number): Uint8Array => crypto.getRandomValues(new Uint8Array(length));
 
 export async function startServer(load: () => Promise<Program>, given: Partial<Settings>): Promise<Server> {
-  const settings = await withAddresses(withDefaults(given));
-  startLogging(settings.logLevel, settings);
+  const checked = withDefaults(given);
+  startLogging(checked.logLevel, checked);
+  const agones = Agones.find(process.env);
+  const settings = await withAddresses((await agones?.amend(checked)) ?? checked);
   const program = await load();
   const config = {
     ...limitsOf(settings),
@@ -63,22 +67,26 @@ export async function startServer(load: () => Promise<Program>, given: Partial<S
     firstCounter: 0,
     nodeId: newNodeId(settings),
   };
-  return new ServerProcess(settings, new Threads(program.workers, config)).start(program, config);
+  return new ServerProcess(settings, new Threads(program.workers, config), agones).start(program, config);
 }
 
 class ServerProcess {
   readonly #settings: Settings;
   readonly #threads: Threads;
   readonly #listeners: HttpListener[] = [];
-  readonly #store: StoreHost;
+  readonly #store: StoreHost | PostgresHost;
+  readonly #agones: Agones | undefined;
   #gateway: Gateway | undefined;
   #recordings: Recordings | undefined;
   #membership: Membership | undefined;
 
-  constructor(settings: Settings, threads: Threads) {
+  constructor(settings: Settings, threads: Threads, agones: Agones | undefined) {
+    this.#agones = agones;
     this.#settings = settings;
     this.#threads = threads;
-    this.#store = new StoreHost(resolve(settings.dataDir), () => threads.spawnStorage());
+    this.#store = settings.databaseUrl
+      ? new PostgresHost(settings.databaseUrl, resolve(settings.dataDir))
+      : new StoreHost(resolve(settings.dataDir), () => threads.spawnStorage());
   }
 
   async start(program: Program, config: PipelineConfig): Promise<Server> {
@@ -159,9 +167,8 @@ class ServerProcess {
     );
     const connections = (): number => readCounters(ReceiveCounter, threads.memory.receive.counters).connections;
     const unsaved = (): number => lobby.runningServices + this.#store.pendingCalls;
-    const stopped = supervisor
-      .guard(shutdown.run({ tick, lobby, connections, unsaved }))
-      .finally(() => this.#release());
+    const ended = supervisor.guard(shutdown.run({ tick, lobby, connections, unsaved })).finally(() => this.#release());
+    const stopped = this.#agones?.report({ whyUnhealthy, whyUnready, roomCount: () => tick.roomCount }, ended) ?? ended;
     return {
       url,
       publicUrl: settings.publicUrl ?? url,

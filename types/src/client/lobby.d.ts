@@ -14,6 +14,8 @@ export interface ConnectOptions<Types extends Messages> {
     readonly guestToken?: string;
     /** Must be the game's `version`, if it has one. */
     readonly version?: string;
+    /** In a cluster, the `--region` in which to play if it has a node. By default, that of the lobby. */
+    readonly region?: string;
 }
 export interface RoomListing {
     readonly id: string;

@@ -3,6 +3,8 @@ export interface Server {
     readonly url: string;
     readonly publicUrl: string;
     readonly adminUrl: string;
+    /** In a cluster. The ids of this node's rooms start with it. */
+    readonly nodeId: string | undefined;
     readonly udpPort: number;
     readonly webrtcPort: number;
     readonly sendPath: "direct" | "portable";

@@ -10,6 +10,7 @@ export declare const SETTINGS: {
     adminToken: z.ZodOptional<z.ZodString>;
     publicAddress: z.ZodOptional<z.ZodString>;
     publicPort: z.ZodOptional<z.ZodNumber>;
+    publicWebrtcPort: z.ZodOptional<z.ZodNumber>;
     publicUrl: z.ZodOptional<z.ZodString>;
     tlsCert: z.ZodOptional<z.ZodString>;
     tlsKey: z.ZodOptional<z.ZodString>;
@@ -17,8 +18,11 @@ export declare const SETTINGS: {
     clientAddressHeader: z.ZodOptional<z.ZodString>;
     allowedOrigins: z.ZodDefault<z.ZodArray<z.ZodString>>;
     dataDir: z.ZodDefault<z.ZodString>;
+    databaseUrl: z.ZodOptional<z.ZodString>;
     record: z.ZodOptional<z.ZodString>;
     secret: z.ZodOptional<z.ZodString>;
+    redisUrl: z.ZodOptional<z.ZodString>;
+    region: z.ZodOptional<z.ZodString>;
     guests: z.ZodDefault<z.ZodBoolean>;
     jwtSecret: z.ZodOptional<z.ZodString>;
     jwksUrl: z.ZodOptional<z.ZodString>;
