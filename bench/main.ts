@@ -1,5 +1,6 @@
 // `bun run bench`. docs/benchmarks.md has the method.
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
+import { measureCluster } from "./cluster.ts";
 import { compareCodecs } from "./codec.ts";
 import { compareDuels } from "./duel.ts";
 import { measureExecutable } from "./executable.ts";
@@ -27,7 +28,7 @@ const atLeast =
   };
 
 async function run(
-  kind: Kind | "codec" | "duel" | "executable" | "idle" | "joins" | "rollback" | "report",
+  kind: Kind | "cluster" | "codec" | "duel" | "executable" | "idle" | "joins" | "rollback" | "report",
   flags: Flags,
 ): Promise<void> {
   if (kind === "report") return writeReport();
@@ -36,6 +37,7 @@ async function run(
   if (kind === "duel") return print(await compareDuels(), {}, flags);
   if (kind === "rollback") return print({ tickwire: measureRollback() }, {}, flags);
   if (kind === "executable") return print({ tickwire: await measureExecutable() }, {}, flags);
+  if (kind === "cluster") return print({ tickwire: await measureCluster(job) }, {}, flags);
   if (kind === "idle") return print({ tickwire: await measureIdle(job) }, {}, flags);
   if (kind === "joins") return print({ tickwire: await measureJoins(job) }, {}, flags);
   const systems: System[] = flags.system ? [flags.system] : ["tickwire", "colyseus"];
@@ -60,6 +62,7 @@ await new Command("bench")
     new Argument("<kind>", "report runs them all, and rewrites the figures in docs/").choices([
       "replication",
       "server",
+      "cluster",
       "codec",
       "duel",
       "executable",

@@ -43,7 +43,7 @@ function start(core: number, script: string, job: object, ...args: string[]): Ch
   };
 }
 
-const startTickwire = (job: Job): Child =>
+export const startTickwire = (job: Job, ...flags: string[]): Child =>
   start(
     0,
     "../src/cli/main.ts",
@@ -58,6 +58,7 @@ const startTickwire = (job: Job): Child =>
     "error",
     ..."--port 0 --http-port 0 --admin-port 0 --max-clients".split(" "),
     `${Math.max(4096, job.shape.players * job.rooms)}`,
+    ...flags,
   );
 
 async function runOnce(kind: Kind, system: System, job: Job): Promise<Figures> {

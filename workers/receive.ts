@@ -13,6 +13,7 @@ import type { Endpoint } from "../src/protocol/netcode/endpoints.ts";
 import type { Schema } from "../src/runtime/schema.ts";
 import { DOORBELL_BYTES, Doorbell } from "../src/shm/doorbell.ts";
 import { sharedClock } from "./clock.ts";
+import { IdleCollector } from "./idle-collector.ts";
 import { controlPort, crash, type WorkerSetup } from "./start-up.ts";
 
 /** Under load, datagrams are left to gather for a moment, since waking for each costs more than handling it. */
@@ -68,7 +69,9 @@ export class ReceiveWorker {
       }
     });
     this.#socket = socket;
+    const collector = new IdleCollector(memory);
     setInterval(() => {
+      collector.poll(clock.nowMs());
       stage.sweep();
       isBusy = counters[ReceiveCounter.datagrams] - sweptDatagrams > (BUSY_DATAGRAMS_PER_SECOND * SWEEP_MS) / 1000;
       sweptDatagrams = counters[ReceiveCounter.datagrams];

@@ -16,6 +16,7 @@ import type { BufferedSink } from "../src/protocol/wire.ts";
 import type { Schema } from "../src/runtime/schema.ts";
 import { Doorbell } from "../src/shm/doorbell.ts";
 import { sharedClock } from "./clock.ts";
+import { IdleCollector } from "./idle-collector.ts";
 import { controlPort, crash, HEARTBEAT_MS, type WorkerSetup } from "./start-up.ts";
 
 /** Enough turns of the microtask queue for Comlink to run a call and post its answer. */
@@ -53,7 +54,7 @@ export class SendWorker {
     const cipher = await createSodiumCipher();
     const stage = new SendStage({ index, config, schemas: this.#schemas, memory, clock, cipher, sink });
     this.#stage = stage;
-    this.#loop(stage, sink, new Doorbell(own.doorbell), clock).catch(crash);
+    this.#loop(stage, sink, new Doorbell(own.doorbell), clock, new IdleCollector(memory)).catch(crash);
   }
 
   addRoomMemory(memory: RoomMemory): void {
@@ -68,7 +69,13 @@ export class SendWorker {
     this.#closeSocket();
   }
 
-  async #loop(stage: SendStage, sink: BufferedSink, doorbell: Doorbell, clock: Clock): Promise<void> {
+  async #loop(
+    stage: SendStage,
+    sink: BufferedSink,
+    doorbell: Doorbell,
+    clock: Clock,
+    collector: IdleCollector,
+  ): Promise<void> {
     const { counters } = stage;
     // The first wait is for the answer to `start`.
     for (let hasCall = true; this.#stage; ) {
@@ -81,6 +88,7 @@ export class SendWorker {
       counters[SendCounter.sendFailures] += sink.flush();
       const nowMs = clock.nowMs();
       counters[SendCounter.heartbeatMs] = nowMs;
+      collector.poll(nowMs);
       doorbell.wait(ticket, Math.min(nextAtMs - nowMs, HEARTBEAT_MS));
     }
   }

@@ -9,6 +9,7 @@ import type { PipelineMemory } from "../src/pipeline/memory.ts";
 import { TickStage } from "../src/pipeline/tick/tick-stage.ts";
 import { Doorbell } from "../src/shm/doorbell.ts";
 import { sharedClock } from "./clock.ts";
+import { IdleCollector } from "./idle-collector.ts";
 import { LogLimiter } from "./log-limiter.ts";
 import { controlPort, crash, HEARTBEAT_MS, type WorkerSetup } from "./start-up.ts";
 
@@ -55,11 +56,13 @@ export class TickWorker {
 async function loop(stage: TickStage, memory: PipelineMemory, clock: Clock): Promise<never> {
   const doorbell = new Doorbell(memory.tick.doorbell);
   const counters = new Float64Array(memory.tick.counters);
+  const collector = new IdleCollector(memory);
   for (;;) {
     const { ticket } = doorbell;
     const nextAtMs = stage.step();
     const nowMs = clock.nowMs();
     counters[TickCounter.heartbeatMs] = nowMs;
+    collector.poll(nowMs);
     // Even a thread that is behind goes through its event loop, or no join would be answered.
     await (doorbell.waitAsync(ticket, Math.min(nextAtMs - nowMs, HEARTBEAT_MS)) ?? new Promise(setImmediate));
   }

@@ -115,19 +115,20 @@ describe.skipIf(!REDIS)("a cluster", () => {
     const residentBytes = () => sumOf((node) => node.metric("process_resident_memory_bytes"));
     await expect.poll(() => redis.ask("EXISTS", "tickwire:healing"), PATIENT).toBe(0);
     const contents = await redis.contents();
-    const settled = async () => {
+    const isSettled = async () => {
       await expect.poll(() => redis.contents(), PATIENT).toEqual(contents);
       expect(await sumOf((node) => node.metric("tickwire_rooms"))).toBe(0);
-      return [await heapBytes(), await residentBytes()];
     };
 
     // The first rooms pay for compiled code and pooled memory.
     await churn(0, 600);
-    const before = await settled();
+    await isSettled();
+    await Bun.sleep(4000);
+    const [heapBefore, residentBefore] = [await heapBytes(), await residentBytes()];
     await churn(600, 1000);
-    const growth = (await settled()).map((bytes, i) => (bytes - before[i]) / 2 ** 20);
-    expect(growth[0]).toBeLessThan(3);
-    expect(growth[1]).toBeLessThan(60);
+    await isSettled();
+    expect((await heapBytes()) - heapBefore).toBeLessThan(3 * 2 ** 20);
+    await expect.poll(async () => (await residentBytes()) / residentBefore, PATIENT).toBeLessThan(1.05);
 
     for (const { child } of nodes) child.kill("SIGTERM");
     await Promise.all(nodes.map(({ child }) => child.exited));

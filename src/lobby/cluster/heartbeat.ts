@@ -72,7 +72,8 @@ export class Heartbeat {
   }
 
   #hearNews(): void {
-    if (this.#rosterDueAtMs === 0) return;
+    // If all the nodes of a large cluster read the roster at once, Redis would stall.
+    if (this.#rosterDueAtMs === 0 || this.#setup.roster.all.length * ROSTER_MS_PER_NODE > BEAT_MS) return;
     this.#rosterDueAtMs = 0;
     this.#enqueue(() => this.#refreshRoster());
   }
@@ -104,7 +105,7 @@ export class Heartbeat {
     this.#isRegistered = await this.#report();
     if (!this.#isRegistered) return this.#beat();
     this.#isFirst = false;
-    if (isRecovering || performance.now() >= this.#rosterDueAtMs) await this.#refreshRoster();
+    if (performance.now() >= this.#rosterDueAtMs) await this.#refreshRoster();
     if (!isRecovering) return;
     this.#setup.onRecovered();
     await this.#spreadNews();

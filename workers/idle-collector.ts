@@ -1,0 +1,26 @@
+// A thread that allocates nothing starts no collection, so what its last rooms left behind would stay for good.
+import { TickCounter } from "../src/pipeline/counters.ts";
+import type { PipelineMemory } from "../src/pipeline/memory.ts";
+import { deno } from "../src/platform/deno.ts";
+
+const QUIET_MS = 1000;
+
+/** Collects its thread's garbage once the server has no rooms left, when the pause troubles nobody. */
+export class IdleCollector {
+  readonly #counters: Float64Array;
+  #ticks = 0;
+  #dueAtMs = Number.POSITIVE_INFINITY;
+
+  constructor(memory: PipelineMemory) {
+    this.#counters = new Float64Array(memory.tick.counters);
+  }
+
+  poll(nowMs: number): void {
+    const ticks = this.#counters[TickCounter.ticks];
+    if (ticks !== this.#ticks || this.#counters[TickCounter.rooms] > 0) this.#dueAtMs = nowMs + QUIET_MS;
+    this.#ticks = ticks;
+    if (nowMs < this.#dueAtMs) return;
+    this.#dueAtMs = Number.POSITIVE_INFINITY;
+    if (!deno) Bun.gc(true);
+  }
+}
