@@ -7,7 +7,7 @@ const USED_BY_GENERATED_CODE =
   "schema cells at words wordAt base baseAt value host into reader writer audience tuning age position positionAt id root offset";
 // Those that safeIdentifier lets through.
 const KEPT_BY_TYPESCRIPT =
-  "any unknown never symbol undefined await eval arguments as type keyof readonly infer unique intrinsic __proto__";
+  "any unknown never symbol undefined await eval arguments as satisfies type keyof readonly infer unique intrinsic __proto__";
 const TAKEN = new Set(`${USED_BY_GENERATED_CODE} ${KEPT_BY_TYPESCRIPT}`.split(" "));
 
 /** A nested declaration is `Outer_Inner`. A name that cannot be used gets a `$`. */

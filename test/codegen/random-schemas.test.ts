@@ -80,6 +80,13 @@ test("any name works for a type", async () => {
   }
 });
 
+test("Bun's own parser, which is not vitest's, takes every generated file", () => {
+  const parser = new Bun.Transpiler({ loader: "ts" });
+  const files = Object.entries(project.generated()).filter(([path]) => path.endsWith(".ts"));
+  expect(files.length).toBeGreaterThan(30);
+  for (const [path, text] of files) expect(() => parser.transformSync(text), path).not.toThrow();
+});
+
 test("any name works for a field, given or left out", async () => {
   const { Flags } = await project.import("fields/schema.ts");
   const all = (flag) => Object.fromEntries(FIELD_NAMES.map((name) => [propertyOf(name), flag]));

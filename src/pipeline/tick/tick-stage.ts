@@ -139,6 +139,9 @@ export class TickStage {
   }
 
   resume(request: ResumeRequest): SeatAnswer {
+    // After a stall, the connection that made this secret the seat's own may still be waiting in the ring.
+    this.#readRing();
+    this.#doorbell.ring();
     const seated = this.#bySlot.find(
       (other) => other?.port.runner.room.id === request.roomId && other.client.resumeKeys.accepts(request.secrets),
     );

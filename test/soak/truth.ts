@@ -1,0 +1,136 @@
+// What the server really had in each frame, and what the documented rules then let each client hold. It is taken from
+// the game's side, and shares nothing with the stages that it checks but the codecs.
+import assert from "node:assert/strict";
+import { Entity, entityId } from "../../src/runtime/entity.ts";
+
+/** A throttled link can hold a snapshot for seconds, behind a stalled stage. */
+const KEPT_MS = 15_000;
+const OUTER_RADIUS = 1.15;
+const SLACK = 1e-6;
+
+export function wordsOf(handle) {
+  const words = new Int32Array(handle.$type.wordCount);
+  handle.$type.quantise(handle.$cells, handle.$at, words, 0);
+  return words;
+}
+
+function placeOf(type, words) {
+  const place = new Float64Array(3);
+  type.locate(words, 0, place, 0);
+  return place;
+}
+
+export class Truth {
+  /** By entity. The game keeps these up. */
+  visibilities = new WeakMap();
+  newestFrame = -1;
+  #frames = new Map();
+  #radius;
+
+  constructor(radius = Number.POSITIVE_INFINITY) {
+    this.#radius = radius;
+  }
+
+  record(frame, room, schema, nowMs) {
+    const entities = new Map();
+    for (const type of schema.entities) {
+      for (const handle of room.all(type)) {
+        const words = wordsOf(handle);
+        entities.set(handle.$id, {
+          type,
+          words,
+          place: type.axes.includes(true) ? placeOf(type, words) : undefined,
+          owner: room.ownerOf(handle)?.playerId,
+          team: room.teamOf(handle),
+          visibility: this.visibilities.get(handle) ?? "nearby",
+        });
+      }
+    }
+    const viewers = new Map();
+    for (const { playerId, team, viewpoint, avatar, data } of [...room.clients, ...room.spectators]) {
+      const from = viewpoint ?? avatar;
+      // With nothing left to follow it stays wherever send last saw it, which is not known here.
+      const place =
+        from instanceof Entity ? entities.get(from.$id)?.place : from?.x === undefined ? from : [from.x, 0, from.z];
+      viewers.set(playerId, { playerId, team, place, overrides: data?.overrides });
+    }
+    this.#frames.set(frame, { entities, viewers, nowMs });
+    this.newestFrame = frame;
+    for (const [old, { nowMs: thenMs }] of this.#frames) {
+      if (old === frame || nowMs - thenMs < KEPT_MS || this.#frames.size < 100) break;
+      this.#frames.delete(old);
+    }
+  }
+
+  /** "must", "may" or "never". */
+  #sight(viewer, id, { owner, team, visibility, place }) {
+    const override = viewer.overrides?.get(id);
+    if (override) return override === "shown" ? "must" : "never";
+    if (visibility === "nobody") return "never";
+    if (owner === viewer.playerId || visibility === "everyone") return "must";
+    if (visibility.endsWith("team") && team !== undefined && team === viewer.team) return "must";
+    if (!visibility.startsWith("nearby")) return "never";
+    if (!place || viewer.place === "everywhere" || this.#radius === Number.POSITIVE_INFINITY) return "must";
+    if (!viewer.place) return "may";
+    const radii =
+      Math.hypot(place[0] - viewer.place[0], place[1] - viewer.place[1], place[2] - viewer.place[2]) / this.#radius;
+    return radii <= 1 - SLACK ? "must" : radii <= OUTER_RADIUS + SLACK ? "may" : "never";
+  }
+
+  /** `words` from `at` are what a client holds of an entity. */
+  #checkEntity({ entities }, viewer, id, type, words, at) {
+    const entity = entities.get(id);
+    if (entity?.type !== type) assert.fail(`it holds ${type.name} ${id}, which does not exist`);
+    if (this.#sight(viewer, id, entity) === "never")
+      assert.fail(`it holds ${type.name} ${id}, which is hidden from it`);
+    const isTeam = entity.team !== undefined && entity.team === viewer.team;
+    const seen = type.wordsByAudience[entity.owner === viewer.playerId ? 2 : isTeam ? 1 : 0];
+    for (let i = 0; i < type.wordsByAudience[2]; i++) {
+      if (i < seen && words[at + i] !== entity.words[i])
+        assert.fail(`word ${i} of ${type.name} ${id} is not the server's`);
+      if (i >= seen && words[at + i] !== 0)
+        assert.fail(`it holds word ${i} of ${type.name} ${id}, which is not for it`);
+    }
+  }
+
+  /** Call with a client's decoder just after it has read a snapshot. */
+  checkSnapshot(playerId, { header, slots, touched }) {
+    const frame = this.#frames.get(header.frame);
+    const viewer = frame?.viewers.get(playerId);
+    assert(frame, "it was sent a frame that the server never published, or a very old one");
+    assert(viewer, "it was sent a frame from outside its stay");
+    const held = new Set();
+    for (const replica of header.isComplete ? slots : touched) {
+      // A turn-based room's replicas stay touched until an update is whole.
+      if (!replica || replica.removal || (!header.isComplete && replica.history.newestFrame !== header.frame)) continue;
+      const id = entityId(replica.index, replica.generation);
+      assert(!held.has(id), "it holds an entity twice");
+      held.add(id);
+      this.#checkEntity(frame, viewer, id, replica.type, replica.history.words, replica.history.newestAt);
+    }
+    if (header.isComplete) this.#checkHoldsAll(frame, viewer, held);
+  }
+
+  /** Once the world is at rest, what the game's code on the client reads must be the newest frame too. */
+  checkHandles(playerId, room, schema) {
+    const frame = this.#frames.get(this.newestFrame);
+    const viewer = frame.viewers.get(playerId);
+    const handles = schema.entities.flatMap((type) => room.all(type));
+    this.#checkHoldsAll(frame, viewer, new Set(handles.map(({ $id }) => $id)));
+    for (const { $id, $type } of handles) {
+      const entity = frame.entities.get($id);
+      assert(
+        entity && this.#sight(viewer, $id, entity) !== "never",
+        `it shows ${$type.name} ${$id}, which it should not`,
+      );
+    }
+    for (const body of room.all(schema.messages.SoakBody))
+      this.#checkEntity(frame, viewer, body.$id, body.$type, wordsOf(body), 0);
+  }
+
+  #checkHoldsAll({ entities }, viewer, held) {
+    for (const [id, entity] of entities)
+      if (!held.has(id) && this.#sight(viewer, id, entity) === "must")
+        assert.fail(`it lacks ${entity.type.name} ${id}`);
+  }
+}
