@@ -21,9 +21,10 @@ export const genCommand = (): Command =>
 async function generate({ json }: Flags): Promise<boolean> {
   try {
     const changed = (await regenerate(process.cwd())).map((path) => `gen/${path}`);
-    console.log(
-      json ? JSON.stringify({ changed }) : changed.length > 0 ? `Updated ${changed.join(", ")}` : "gen/ is up to date",
+    const lines = [...Map.groupBy(changed, (path) => (existsSync(path) ? "Updated" : "Removed"))].map(
+      ([verb, paths]) => `${verb} ${paths.join(", ")}`,
     );
+    console.log(json ? JSON.stringify({ changed }) : lines.join("\n") || "gen/ is up to date");
     return true;
   } catch (error) {
     if (!(error instanceof GenerationError)) throw error;

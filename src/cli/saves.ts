@@ -1,6 +1,6 @@
 // Waits for the files of a project to be saved.
 import { type FSWatcher, readdirSync, statSync, watch } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, sep } from "node:path";
 
 /** An editor saves a file in several steps. */
 const SETTLE_MS = 100;
@@ -29,7 +29,6 @@ export class Saves {
 
   /** Folder by folder, since a recursive watch would take in all of node_modules. */
   #watch(folder: string): void {
-    this.#watchers.get(folder)?.close();
     try {
       const watcher = watch(folder, (_event, name) => name && this.#note(join(folder, name)));
       this.#watchers.set(
@@ -46,6 +45,12 @@ export class Saves {
 
   #note(path: string): void {
     if (!this.#isWatched(path)) return;
+    // A watcher follows its folder to a new name, and would go on reporting the old one.
+    for (const [folder, watcher] of this.#watchers) {
+      if (folder !== path && !folder.startsWith(path + sep)) continue;
+      watcher.close();
+      this.#watchers.delete(folder);
+    }
     if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) this.#watch(path);
     this.#paths.add(path);
     this.#saved.resolve();

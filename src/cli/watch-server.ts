@@ -69,7 +69,7 @@ export async function watchServer(flags: ServerFlags): Promise<void> {
   for (let saved: string[] | undefined = []; saved; saved = await Promise.race([stopped, saves.next()])) {
     // While a schema has a mistake, the last good server goes on.
     if (!(await generateIfStale())) continue;
-    if (saved.length > 0) say(`Restarting for ${relative(process.cwd(), saved[0])}`);
+    if (saved.length > 0) say(`Restarting for ${relative(process.cwd(), saved.find(existsSync) ?? saved[0])}`);
     await child.stop();
     child.start();
   }

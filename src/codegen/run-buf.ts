@@ -17,6 +17,8 @@ export async function runBuf(projectDir: string, args: readonly string[]): Promi
   if (exitCode === 0) return;
   // The plugin knows paths only from the root of the buf module.
   const report = (stdout + stderr)
+    // When one plugin fails, buf ends the other.
+    .replace(/^.*plugin .*: signal: killed\n?/gm, "")
     .trim()
     .replace(/^Failure: (plugin .+?: )?/, "")
     .replace(/^(\S+\.proto):/gm, (match, path) =>

@@ -12,7 +12,7 @@ function faultOf(text: string): string | undefined {
 
 /** One report for each file under schema/ that must be saved again. */
 export async function textFaults(projectDir: string): Promise<string[]> {
-  const faults: string[] = [];
+  const faults = schemaPaths(projectDir).length === 0 ? ["schema/ has no .proto file, so gen/ is left as it is."] : [];
   for (const path of schemaPaths(projectDir)) {
     const fault = faultOf(await readFile(join(projectDir, path), "latin1"));
     if (fault) faults.push(`${path}:1:1: ${fault}`);

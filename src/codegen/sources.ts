@@ -32,9 +32,9 @@ const sourcesOf = (projectDir: string): Sources => ({
 export const sourcesText = (projectDir: string): string => `${JSON.stringify(sourcesOf(projectDir), null, 2)}\n`;
 
 function causeOf(projectDir: string): string | undefined {
-  const now = sourcesOf(projectDir);
   // A deployed project may have gen/ and no schemas.
-  if (Object.keys(now.schemas).length === 0) return undefined;
+  if (!existsSync(join(projectDir, "schema"))) return undefined;
+  const now = sourcesOf(projectDir);
   const path = join(projectDir, "gen", SOURCES_FILE);
   if (!existsSync(path)) return `gen/${SOURCES_FILE} is missing`;
   try {

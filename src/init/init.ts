@@ -10,7 +10,7 @@ const PACKAGE_ROOT = join(import.meta.dirname, "../..");
 const TEMPLATE = join(PACKAGE_ROOT, "template");
 const TARBALL = `vendor/tickwire-${version}.tgz`;
 /** Here and not in the template, since packing leaves out any .gitignore. */
-const IGNORED = "node_modules/\n.tickwire/\ndist/\ndata/\n.env\n";
+const IGNORED = "node_modules/\n.tickwire/\ndist/\ndata/\n.env\n*.replay\n";
 /** The game runs with the user's own version of these too. */
 const KEEPABLE = [".gitignore", "tsconfig.json"];
 

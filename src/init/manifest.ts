@@ -18,6 +18,7 @@ const SCRIPTS: Section = {
   bots: "tickwire bots --behaviours bots.ts",
   test: "bun test",
   build: "tickwire build",
+  replay: "tickwire replay",
 };
 
 export function readManifest(dir: string): Manifest | undefined {

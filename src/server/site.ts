@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join, posix, relative, resolve, sep } from "node:path";
+import type { BunPlugin } from "bun";
 import type { Game } from "../game/definition.ts";
 import { assetUrls } from "./asset-urls.ts";
 import { StartError } from "./errors.ts";
@@ -59,6 +60,23 @@ function listFolder(route: string, folder: string): Entries {
     });
 }
 
+/** The bundler would put an empty module in their place without a word, and the page would fail far from the cause. */
+const warnOfServerModules: BunPlugin = {
+  name: "warn-of-server-modules",
+  setup(build) {
+    build.onResolve(
+      { filter: /^((node:)?(fs|child_process|dgram|dns|net|worker_threads)(\/|$)|node:sqlite$|bun:)/ },
+      ({ path, importer }) => {
+        if (!importer.includes("node_modules"))
+          console.error(
+            `warning: ${relative(process.cwd(), importer)} is part of a page, and imports ${path}, which a browser lacks`,
+          );
+        return undefined;
+      },
+    );
+  },
+};
+
 /** A page names its parts by relative URLs, so it also works behind a proxy that adds a prefix. */
 export async function bundlePage(route: string, path: string): Promise<Entries> {
   const { success, logs, outputs } = await Bun.build({
@@ -66,7 +84,7 @@ export async function bundlePage(route: string, path: string): Promise<Entries> 
     target: "browser",
     minify: true,
     splitting: true,
-    plugins: [assetUrls()],
+    plugins: [assetUrls(), warnOfServerModules],
     throw: false,
   });
   if (!success) throw new StartError(logs.map(describeBuildMessage).join("\n"));

@@ -226,6 +226,8 @@ export async function testGame<Rooms extends RoomTypes>(
   game: Game<Rooms>,
   options: TestOptions = {},
 ): Promise<TestGame<Rooms>> {
+  if (!("toHex" in Uint8Array.prototype))
+    throw new TypeError("tickwire/testing needs Bun. Run the tests with `bun test`, or with `bun --bun vitest run`");
   const { seed = 1, link = {}, limits, dataDir = "data", onError, $start } = options;
   const time = new SimulatedTime($start?.timeMs);
   const report = (where: string, error: unknown): void => {

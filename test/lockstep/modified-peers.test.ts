@@ -8,56 +8,12 @@ import { NoticeSchema, ReportSchema } from "../../gen/lockstep/control_pb.ts";
 import { LockstepControl, LockstepPacket } from "../../gen/lockstep/schema.ts";
 import { Queen } from "../../gen/swarm/schema.ts";
 import { packNotice, packReport, unpack } from "../../src/lockstep/control.ts";
-import { Coordinator } from "../../src/lockstep/coordinator/coordinator.ts";
-import { resolvePolicy } from "../../src/lockstep/coordinator/policy.ts";
 import { openRelayedSession } from "../../src/lockstep/join-match.ts";
-import { Session } from "../../src/lockstep/session/session.ts";
 import { packState, unpackState } from "../../src/lockstep/state/packing.ts";
 import { Timeline } from "../../src/lockstep/state/timeline.ts";
 import { seededRandom } from "../../src/runtime/random.ts";
-import { expectAgreement, watch } from "./support.ts";
-import { defineSwarm, restless } from "./swarm.ts";
-
-const simulation = defineSwarm({ predictionTicks: 4 });
-const rules = simulation.$rules;
-const hello = packReport({ case: "hello", value: rules.fingerprint });
-const rethrow = (error) => {
-  throw error;
-};
-
-/** A coordinator and its peers, joined by queues. A peer's `up` and `down` may change what it sends and is sent. */
-function bench() {
-  const coordinator = new Coordinator({ rules, policy: resolvePolicy(rules, { waitMs: 100 }), seed: 1 });
-  const peers = [];
-  let queue = [];
-  let nowMs = 0;
-  const join = ({ up = (bytes) => bytes, down = (bytes) => bytes, reportFault = rethrow } = {}) => {
-    const channel = (change, deliver) => ({
-      sendPacket: (bytes) => queue.push([deliver, "receivePacket", change(bytes.slice(), "packet")]),
-      sendControl: (bytes) => queue.push([deliver, "receiveControl", change(bytes.slice(), "control")]),
-    });
-    const toPeer = channel(down, (method, bytes) => session[method](bytes));
-    const member = coordinator.add({ ...toPeer, seat: coordinator.freeSeat, name: "", disconnect() {} }, nowMs);
-    const toCoordinator = channel(up, (method, bytes) => coordinator[method](member, bytes, nowMs));
-    const link = { ...toCoordinator, totals: {}, close: async () => coordinator.remove(member) };
-    const session = watch(new Session(rules, link, { nowMs: () => nowMs, reportError: rethrow, reportFault }));
-    session.joined.catch(() => {});
-    session.askForState();
-    peers.push([session, restless(peers.length)]);
-    return session;
-  };
-  const run = (ticks) => {
-    for (let i = 0; i < ticks; i++) {
-      nowMs += 1000 / 60;
-      const due = queue;
-      queue = [];
-      for (const [deliver, method, bytes] of due) if (bytes) deliver(method, bytes);
-      coordinator.poll(nowMs);
-      for (const [session, controls] of peers) session.update(controls);
-    }
-  };
-  return { join, run };
-}
+import { bench, hello, rethrow, rules, simulation } from "./bench.ts";
+import { expectAgreement } from "./support.ts";
 
 /** Flips a bit in, or cuts short, some of what passes. Most of it then still parses, which random bytes never would. */
 function vandal(seed, chance) {

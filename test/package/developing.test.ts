@@ -79,6 +79,10 @@ test("a stale gen/ is named when a server starts, but other line ends make nothi
   edit(dir, "schema/game.proto", "max: 999", "max: 9999");
   expect(await logOfARun()).toContain("gen/ is stale: schema/game.proto changed");
   await bun(dir, "run", "gen");
+  rmSync(join(dir, "schema/game.proto"));
+  expect(await logOfARun()).toContain("gen/ is stale: schema/game.proto changed");
+  expect((await finished(spawn([TICKWIRE, "gen"], { cwd: dir }))).stderr).toContain("schema/ has no .proto file");
+  write(dir, "schema/game.proto", schema);
   edit(dir, "gen/sources.json", '"tickwire": "', '"tickwire": "0.0.0-');
   expect(await logOfARun()).toContain("gen/ is stale: it is from Tickwire 0.0.0-");
 });
@@ -151,13 +155,15 @@ test.skipIf(!chromiumPath)("the page plays under Vite, from its dev server and f
 });
 
 test("a build says what it cannot embed, and serves without it", async () => {
-  await project("game.ts");
+  await project("game.ts", "rules.ts");
   rmSync(join(dir, "node_modules/@node-datachannel"), { recursive: true });
   onTestFinished(() => rmSync(join(dir, "node_modules"), { recursive: true }));
   edit(dir, "game.ts", "const COINS", "export const here = import.meta.dirname;\nconst COINS");
+  edit(dir, "rules.ts", "const METRES", 'export { readFile } from "node:fs/promises";\nconst METRES');
   const { stderr, exitCode } = await finished(spawn([TICKWIRE, "build"], { cwd: dir }));
   expect(exitCode).toBe(0);
   expect(stderr).toMatch(/WebRTC addon for linux-\w+ is not installed, so browsers will play over WebSockets/);
+  expect(stderr).toContain("rules.ts is part of a page, and imports node:fs/promises");
   expect(stderr).toMatch(/game.ts:\d+ looks beside its module/);
 
   const executable = join(dir, "dist/tickwire-server");

@@ -36,7 +36,7 @@ function addAssets(dir) {
     `import { readFile } from "node:fs/promises";
     export async function loadAssets(name: string): Promise<string> {
       const { instance } = await WebAssembly.instantiate(await readFile(new URL("./physics.wasm", import.meta.url)));
-      const map = await readFile(new URL(\`./maps/\${name}.txt\`, import.meta.url), "utf8");
+      const map = await (await fetch(new URL(\`./maps/\${name}.txt\`, import.meta.url))).text();
       return \`\${map} \${(instance.exports.add as (a: number, b: number) => number)(40, 2)}\`;
     }`,
   );

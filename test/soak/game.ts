@@ -83,7 +83,9 @@ export function randomGame(random, { schema, entities }, players, clock) {
   ];
   const clientActions = [
     (_room, client) => (client.team = random.pick([0, 1, undefined])),
-    (room, client) => !client.avatar && room.canSpawn(SoakBody) && (client.avatar = room.spawn(SoakBody, place())),
+    (room, client) => {
+      if (!client.avatar && room.canSpawn(SoakBody)) client.avatar = room.spawn(SoakBody, place());
+    },
     (room, client) =>
       (client.viewpoint = random.pick([undefined, undefined, place(), "everywhere", random.pick(room.all(SoakBody))])),
     (_room, client, entity) => {
