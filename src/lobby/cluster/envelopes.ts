@@ -7,9 +7,13 @@ import { parse, stringify } from "devalue";
 
 const bytesOf = (text: string): Uint8Array => new TextEncoder().encode(text);
 
-/** A view is often of a much larger buffer, which would otherwise go along whole. */
-const TO_TEXT = { Bytes: (value: unknown) => value instanceof Uint8Array && [value.toBase64()] };
-const FROM_TEXT = { Bytes: ([text]: [string]) => Uint8Array.fromBase64(text) };
+const TO_TEXT = {
+  // A view is often of a much larger buffer, which would otherwise go along whole.
+  Bytes: (value: unknown) => value instanceof Uint8Array && [value.toBase64()],
+  // A client's map may have this key, which devalue refuses.
+  Entries: (value: unknown) => Object.hasOwn(value ?? {}, "__proto__") && Object.entries(value as object),
+};
+const FROM_TEXT = { Bytes: ([text]: [string]) => Uint8Array.fromBase64(text), Entries: Object.fromEntries };
 
 export class Envelopes {
   readonly #sealingKey: Uint8Array;
