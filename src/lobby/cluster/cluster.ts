@@ -73,7 +73,8 @@ export async function joinCluster(setup: ClusterSetup): Promise<Membership> {
     bus,
     claims,
     maker: new MatchMaker({ report, hold: (work) => lobby.track(work), hostFor: (players) => router.hostFor(players) }),
-    regionOf: ({ join, applicant }) => router.regionOf(join, applicant.profile),
+    regionOf: ({ join, applicant }, lobbyId) => router.regionOf(join, applicant.profile, lobbyId),
+    versionOf: ({ gameVersion }) => roster.all.find((other) => other.gameVersion === gameVersion)?.gameVersion,
   });
   const groupLink = new RedisGroupLink(fabric, groups);
   const heartbeat = new Heartbeat(fabric, {

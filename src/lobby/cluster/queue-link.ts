@@ -2,6 +2,7 @@
 // keeps that queue. The keeper holds nothing that is not offered again, so another can take over at any time.
 import type { Candidate, MatchMaker } from "../match-maker.ts";
 import { PASS_MS, type QueueEntry } from "../match-queue.ts";
+import type { Profile } from "../service.ts";
 import type { Bus } from "./bus.ts";
 import type { Calls } from "./calls.ts";
 import type { Claims } from "./claims.ts";
@@ -19,7 +20,9 @@ export interface QueueLinkSetup {
   readonly bus: Bus<Calls>;
   readonly claims: Claims;
   readonly maker: MatchMaker;
-  regionOf(entry: QueueEntry): string;
+  regionOf(entry: QueueEntry, lobbyId: string): string;
+  /** The client's game version, if that decides where it may play. */
+  versionOf(profile: Profile): string | undefined;
 }
 
 export class QueueLink {
@@ -43,7 +46,7 @@ export class QueueLink {
 
   offer(entries: readonly QueueEntry[]): void {
     const queueOf = ({ join, applicant: { profile } }: QueueEntry): string =>
-      `queue:${this.#fabric.envelopes.nameOf(join.roomType, join.fingerprint, profile.wireVersion, profile.gameVersion)}`;
+      `queue:${this.#fabric.envelopes.nameOf(join.roomType, join.fingerprint, profile.wireVersion, this.#setup.versionOf(profile))}`;
     for (const [queue, own] of Map.groupBy(entries, queueOf)) {
       if (this.#offering.has(queue)) continue;
       this.#offering.add(queue);
@@ -92,7 +95,7 @@ export class QueueLink {
     return {
       ...entry,
       name: `${lobbyId} ${entry.id}`,
-      region: regionOf(entry),
+      region: regionOf(entry, lobbyId),
       async isWaiting() {
         const isWaiting = await bus.call(lobbyId, "isWaiting", entry.id).catch(() => false);
         if (!isWaiting) strikeOff();

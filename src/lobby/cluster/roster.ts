@@ -69,11 +69,12 @@ export class Roster {
     );
   }
 
-  /** The region asked for if it has room, or else this node's, or else that of the least loaded node. */
-  regionFor(nodes: readonly Node[], wished: string): string | undefined {
+  /** The region asked for if it has room, or else the lobby's, or else that of the least loaded node. */
+  regionFor(nodes: readonly Node[], wished: string, lobbyId = this.self.id): string | undefined {
+    const { region: home } = this.#nodes.get(lobbyId) ?? this.self;
     const open = nodes.filter((node) => node.isAccepting).sort((a, b) => loadOf(a) - loadOf(b));
     const hasRoom = (region: string): boolean => open.some((node) => node.region === region && loadOf(node) < 1);
-    return [wished || this.self.region, this.self.region].find(hasRoom) ?? open[0]?.region;
+    return [wished || home, home].find(hasRoom) ?? open[0]?.region;
   }
 
   /** Undefined if none of `nodes` takes joins. */

@@ -110,8 +110,8 @@ export class Router implements Service {
     return this.#call(this.#anyOf(nodes, applicant.profile), "qualify", join, applicant);
   }
 
-  regionOf(join: Join, profile: Profile): string {
-    return this.#setup.roster.regionFor(this.#hostsOf(join, profile), profile.region) ?? "";
+  regionOf(join: Join, profile: Profile, lobbyId: string): string {
+    return this.#setup.roster.regionFor(this.#hostsOf(join, profile), profile.region, lobbyId) ?? "";
   }
 
   async hostFor(players: readonly Candidate[]): Promise<MatchHost> {
