@@ -1,8 +1,9 @@
 // Whether a client has the server's versions and the room's schema, and what its options are.
-import type { Join } from "../../gen/tickwire/lobby_pb.ts";
+import { create } from "@bufbuild/protobuf";
+import { type Join, JoinSchema } from "../../gen/tickwire/lobby_pb.ts";
 import type { Game } from "../game/definition.ts";
 import { Refusal } from "../game/errors.ts";
-import { unpackMessage } from "../protocol/messages.ts";
+import { packMessage, unpackMessage } from "../protocol/messages.ts";
 import { WIRE_VERSION } from "../protocol/wire.ts";
 import type { JoinOptionsType, Schema } from "../runtime/schema.ts";
 import type { Profile } from "./service.ts";
@@ -19,7 +20,8 @@ export function requireSameSchema(join: Join, roomType: string, schema: Schema):
     theirs.delete(name);
   }
   for (const name of theirs.keys()) differences.push(`the server lacks ${name}`);
-  const named = differences.slice(0, MAX_NAMED_DIFFERENCES).join(", ") || "the fingerprints differ";
+  const isItemised = Object.keys(join.messageFingerprints).length > 0;
+  const named = (isItemised && differences.slice(0, MAX_NAMED_DIFFERENCES).join(", ")) || "the fingerprints differ";
   throw new Refusal("update-required", `the client's schema is not that of the ${roomType} room: ${named}`);
 }
 
@@ -29,6 +31,12 @@ export function unpackOptions(join: Join, type: JoinOptionsType | undefined): un
   const options = unpackMessage(type, packed);
   if (options === undefined) throw new Refusal("bad-request", `the join's options are not a valid ${type.name}`);
   return options;
+}
+
+/** A queue's join that has been checked, at a size that the schema sets and not the client. */
+export function essenceOf(join: Join, type: JoinOptionsType | undefined): Join {
+  const options = type && { [type.name]: packMessage(type, unpackOptions(join, type) as never) };
+  return create(JoinSchema, { roomType: join.roomType, fingerprint: join.fingerprint, options });
 }
 
 /** Undefined if a server with these versions takes the client. */

@@ -6,6 +6,7 @@ import type { Player, ServiceContext } from "../game/services.ts";
 import type { PipelineConfig } from "../pipeline/config.ts";
 import type { ManageRequest, RoomSummary } from "../pipeline/control.ts";
 import type { SeatInit } from "./answers.ts";
+import { essenceOf } from "./compatibility.ts";
 import { answerRequest } from "./game-requests.ts";
 import type { RoomBroker } from "./room-broker.ts";
 import type { Seating } from "./seating.ts";
@@ -67,6 +68,6 @@ export class LocalNode implements Service {
     const rating = (await game.rooms[name].$definition.matchmaking?.rating?.(applicant.player, context)) ?? 0;
     if (!Number.isFinite(rating))
       throw new TypeError(`matchmaking.rating must give a finite number, but gave ${rating}`);
-    return { rating, rules };
+    return { rating, rules, join: essenceOf(join, game.rooms[name].$definition.options) };
   }
 }

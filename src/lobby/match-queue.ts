@@ -30,7 +30,6 @@ export interface QueueEntry {
 interface Waiter extends Qualification {
   readonly id: number;
   readonly visitor: Visitor;
-  readonly join: Join;
   readonly ticket: number;
   readonly party: string;
   readonly sinceMs: number;
@@ -74,7 +73,7 @@ export class MatchQueue {
     if (this.#applying.get(visitor) !== request) return;
     if (this.#refusal) throw this.#refusal;
     if (this.#byPlayer.has(player.id)) throw ALREADY_QUEUED;
-    const waiter = { ...qualification, id: this.#nextId++, visitor, join, ticket, party, sinceMs: scheduler.nowMs() };
+    const waiter = { ...qualification, id: this.#nextId++, visitor, ticket, party, sinceMs: scheduler.nowMs() };
     this.#waiters.set(waiter.id, waiter);
     this.#byPlayer.set(player.id, waiter);
     this.#schedulePass();

@@ -24,6 +24,8 @@ export interface Applicant {
 export interface Qualification {
   readonly rating: number;
   readonly rules: MatchRules;
+  /** Only what a host reads of it, since a cluster sends it through Redis at every pass. */
+  readonly join: Join;
 }
 
 /** A function cannot cross threads or machines, so a command goes by the name that it has in each room type. */
