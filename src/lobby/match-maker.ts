@@ -4,7 +4,7 @@ import { failureOf, type SeatInit } from "./answers.ts";
 import { ALREADY_QUEUED, type MatchOutcome, type QueueEntry } from "./match-queue.ts";
 import { findMatches, type Ticket } from "./matcher.ts";
 import type { Seating } from "./seating.ts";
-import { Unavailable } from "./service.ts";
+import { isNoSpace, Unavailable } from "./service.ts";
 import type { ReportError } from "./services.ts";
 
 /** An entry, with the way back to its lobby. Neither function rejects. */
@@ -17,7 +17,10 @@ export interface Candidate extends QueueEntry {
   finish(outcome: MatchOutcome): void | Promise<void>;
 }
 
-export type MatchHost = Pick<Seating, "review" | "seat">;
+export interface MatchHost extends Pick<Seating, "review" | "seat"> {
+  /** Gives the one to try if this has no space. */
+  readonly next?: (() => Promise<MatchHost>) | undefined;
+}
 
 interface Party extends Ticket {
   readonly members: readonly Candidate[];
@@ -58,7 +61,7 @@ export class MatchMaker {
         const players = teams.flatMap((own, team) =>
           own.flatMap(({ members }) => members.map((member) => ({ ...member, team }))),
         );
-        this.#occupy(players, () => this.#start(players));
+        this.#occupy(players, () => this.#start(players, () => this.#setup.hostFor(players)));
       }
     }
   }
@@ -82,9 +85,14 @@ export class MatchMaker {
   }
 
   /** Nobody is told until all have seats. If one drops out first, the others go on waiting. */
-  async #start(players: readonly (Candidate & { team: number })[]): Promise<void> {
+  async #start(
+    players: readonly (Candidate & { team: number })[],
+    findHost: () => MatchHost | Promise<MatchHost>,
+  ): Promise<void> {
+    let next: MatchHost["next"];
     try {
-      const host = await this.#setup.hostFor(players);
+      const host = await findHost();
+      next = host.next;
       // `admit` runs again, since what it read at the start of a long wait may have changed.
       const reviews = await Promise.all(
         players.map((player) =>
@@ -102,7 +110,7 @@ export class MatchMaker {
       }
       await Promise.all(players.map((player, index) => player.finish({ case: "seat", value: seats[index] })));
     } catch (error) {
-      await this.#fail(players, error);
+      await (next && isNoSpace(error) ? this.#start(players, next) : this.#fail(players, error));
     }
   }
 

@@ -50,3 +50,7 @@ export class Unavailable extends Refusal {
 }
 
 export const SHUTTING_DOWN = new Refusal("shutting-down", "the server is shutting down");
+
+/** After one of these, another node may do. */
+export const isNoSpace = (error: unknown): boolean =>
+  error instanceof Refusal && ["server-full", "room-full", SHUTTING_DOWN.code].includes(error.code);

@@ -2,7 +2,7 @@
 // the rest again when Redis has lost them.
 import { Tally } from "../../protocol/tally.ts";
 import type { Fabric } from "./node.ts";
-import { CLAIM, OWNER } from "./scripts.ts";
+import { CLAIM, OWNER, RELEASE } from "./scripts.ts";
 
 /** One that is "unique" is never given while its owner may only be late. The "latest" claim of a name wins. */
 export type ClaimKind = "unique" | "first" | "latest";
@@ -12,6 +12,8 @@ export class Claims {
   /** Each with the round in which it was last known to be used. */
   readonly #held = new Map<string, number>();
   readonly #pinned = new Tally();
+  /** Held, with nothing made under them yet. */
+  readonly #fresh = new Set<string>();
   #round = 0;
 
   constructor(fabric: Fabric) {
@@ -31,20 +33,35 @@ export class Claims {
   async claim(name: string, kind: ClaimKind): Promise<string | undefined> {
     const { redis, self } = this.#fabric;
     const owner = await this.pinned(name, () => redis.run<string | false>(CLAIM, { id: self.id, name, kind }));
-    if (owner === self.id) this.#held.set(name, this.#round);
-    else if (owner) this.#held.delete(name);
+    if (owner === self.id) {
+      if (!this.#held.has(name)) this.#fresh.add(name);
+      this.#held.set(name, this.#round);
+    } else if (owner) this.drop([name]);
     return owner || undefined;
   }
 
-  /** The name is not given back while `work` runs, nor before a census has seen what it made. */
+  /** The name is not given back while `work` runs. */
   async pinned<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
     this.#pinned.add(name, 1);
     try {
       return await work();
     } finally {
       this.#pinned.add(name, -1);
-      if (this.#held.has(name)) this.#held.set(name, this.#round);
     }
+  }
+
+  /** Keeps the name until a census can have seen what was made under it. */
+  markUsed(name: string): void {
+    this.#fresh.delete(name);
+    if (this.#held.has(name)) this.#held.set(name, this.#round);
+  }
+
+  /** Lets another node have the name at once, unless this one has used it or is about to. */
+  async giveBack(name: string): Promise<void> {
+    const { redis, self } = this.#fabric;
+    if (!this.#fresh.has(name) || this.#pinned.of(name) > 0) return;
+    this.drop([name]);
+    await redis.run(RELEASE, { id: self.id, name });
   }
 
   /** Call before a census is asked for. */
@@ -54,7 +71,7 @@ export class Claims {
 
   /** Gives the names to give back, and all that are kept. */
   endRound(inUse: readonly string[]): { unused: string[]; kept: string[] } {
-    for (const name of inUse) if (this.#held.has(name)) this.#held.set(name, this.#round);
+    for (const name of inUse) this.markUsed(name);
     const unused = [...this.#held]
       .filter(([name, round]) => round < this.#round && this.#pinned.of(name) === 0)
       .map(([name]) => name);
@@ -63,6 +80,9 @@ export class Claims {
   }
 
   drop(names: readonly string[]): void {
-    for (const name of names) this.#held.delete(name);
+    for (const name of names) {
+      this.#held.delete(name);
+      this.#fresh.delete(name);
+    }
   }
 }

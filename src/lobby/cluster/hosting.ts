@@ -5,7 +5,7 @@ import type { Census } from "../../pipeline/control.ts";
 import type { SeatInit } from "../answers.ts";
 import type { LobbyHost } from "../lobby-host.ts";
 import type { Application } from "../seating.ts";
-import type { Applicant } from "../service.ts";
+import { type Applicant, isNoSpace } from "../service.ts";
 import type { JoinAnswer } from "./calls.ts";
 import type { Claims } from "./claims.ts";
 import type { Fabric } from "./node.ts";
@@ -40,10 +40,12 @@ export class Hosting {
     const application = await this.#lobby.seating.review(join, applicant);
     if (application.key === undefined) return { seat: await this.seat(application) };
     const name = keyClaimOf(this.#fabric, join.roomType, application.key);
-    return this.#claims.pinned(name, async () => {
-      const ownerId = await this.#claimKey(name);
-      return ownerId === this.#fabric.self.id ? { seat: await this.seat(application) } : { ownerId };
-    });
+    return this.#claims
+      .pinned(name, () => this.#seatByKey(name, application))
+      .catch(async (error) => {
+        if (isNoSpace(error)) await this.#claims.giveBack(name);
+        throw error;
+      });
   }
 
   async seat(application: Application): Promise<SeatInit> {
@@ -68,6 +70,20 @@ export class Hosting {
       ...keyed.map(({ roomType, key }) => keyClaimOf(this.#fabric, roomTypes[roomType], key)),
       ...(this.#tracksPlayers ? playerIds.map((id) => this.#playerClaim(id)) : []),
     ];
+  }
+
+  async #seatByKey(name: string, application: Application): Promise<JoinAnswer> {
+    const ownerId = await this.#claimKey(name);
+    if (ownerId !== this.#fabric.self.id) return { ownerId };
+    try {
+      const seat = await this.seat(application);
+      this.#claims.markUsed(name);
+      return { seat };
+    } catch (error) {
+      // Otherwise clients that keep trying would keep the key on a node that cannot open its room.
+      if (!isNoSpace(error)) this.#claims.markUsed(name);
+      throw error;
+    }
   }
 
   async #claimKey(name: string): Promise<string> {

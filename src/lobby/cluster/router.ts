@@ -9,6 +9,7 @@ import type { Candidate, MatchHost } from "../match-maker.ts";
 import {
   type Applicant,
   type CommandNames,
+  isNoSpace,
   type Profile,
   type Qualification,
   type Service,
@@ -28,8 +29,9 @@ import { IS_DEAD } from "./scripts.ts";
 const MAX_ATTEMPTS = 4;
 /** How long a node that did not take a call is passed over. */
 const SILENT_MS = 1000;
-/** After these, another node may do. */
-const NO_SPACE = ["server-full", "room-full", "shutting-down"];
+
+const hasAnother = (nodes: readonly Node[], tried: readonly string[]): boolean =>
+  tried.length < MAX_ATTEMPTS && nodes.some(({ id, isAccepting }) => isAccepting && !tried.includes(id));
 
 export interface RouterSetup {
   readonly bus: Bus<Calls>;
@@ -72,9 +74,7 @@ export class Router implements Service {
       try {
         return await seatAt(nodeId);
       } catch (error) {
-        const hasOther = nodes.some(({ id, isAccepting }) => isAccepting && !tried.includes(id));
-        const mayMove = error instanceof NotListening || (error instanceof Refusal && NO_SPACE.includes(error.code));
-        if (!hasOther || !mayMove || tried.length === MAX_ATTEMPTS) throw error;
+        if (!(error instanceof NotListening || isNoSpace(error)) || !hasAnother(nodes, tried)) throw error;
       }
     }
   }
@@ -114,12 +114,15 @@ export class Router implements Service {
     return this.#setup.roster.regionFor(this.#hostsOf(join, profile), profile.region, lobbyId) ?? "";
   }
 
-  async hostFor(players: readonly Candidate[]): Promise<MatchHost> {
+  async hostFor(players: readonly Candidate[], tried: readonly string[] = []): Promise<MatchHost> {
     const [{ join, applicant, region }] = players;
     const wish = { roomType: join.roomType, region, seats: players.length, fillsRooms: false };
     if (!this.#fabric.redis.isOpen) throw NO_REDIS;
-    const nodeId = await this.#place(this.#hostsOf(join, applicant.profile), wish, []);
+    const nodes = this.#hostsOf(join, applicant.profile);
+    const nodeId = await this.#place(nodes, wish, tried);
+    const allTried = [...tried, nodeId];
     return {
+      next: hasAnother(nodes, allTried) ? () => this.hostFor(players, allTried) : undefined,
       review: (...args) => this.#call(nodeId, "review", ...args),
       seat: (application) =>
         this.#call(nodeId, "seat", application).catch((error) => {

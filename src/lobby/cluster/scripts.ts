@@ -116,6 +116,8 @@ export const IS_DEAD = script(`return not isAlive(given.other) and not isHealing
 
 export const OWNER = script(`return ownerOf(given.name)`);
 
+export const RELEASE = script(`release(given.id, given.name)`);
+
 /** Gives the owner. While Redis is healing, a name that must be unique may have one who has yet to say so. */
 export const CLAIM = script(`
   if given.kind == 'latest' then return claim(given.name) end
