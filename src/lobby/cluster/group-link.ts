@@ -18,6 +18,8 @@ interface Subscription {
   ready: Promise<void>;
   /** The other nodes that have been heard. */
   readonly nodeIds: Set<string>;
+  /** Those of them that have been heard since the last outage. */
+  heard?: Set<string>;
   onHeard(): void;
 }
 
@@ -25,6 +27,8 @@ export class RedisGroupLink implements GroupLink {
   readonly #fabric: Fabric;
   readonly #groups: Groups;
   readonly #subscriptions = new Map<string, Subscription>();
+  /** The groups of which some coming or going was not passed on. */
+  readonly #untold = new Set<string>();
 
   constructor(fabric: Fabric, groups: Groups) {
     this.#fabric = fabric;
@@ -33,7 +37,12 @@ export class RedisGroupLink implements GroupLink {
 
   hold(group: string): Promise<void> {
     const known = this.#subscriptions.get(group);
-    const subscription = known ?? { holders: 0, ready: Promise.resolve(), nodeIds: new Set(), onHeard() {} };
+    const subscription: Subscription = known ?? {
+      holders: 0,
+      ready: Promise.resolve(),
+      nodeIds: new Set(),
+      onHeard() {},
+    };
     subscription.holders++;
     this.#subscriptions.set(group, subscription);
     if (!known) subscription.ready = this.#subscribe(group, subscription);
@@ -50,7 +59,7 @@ export class RedisGroupLink implements GroupLink {
 
   announce(group: string, player: Player, isPresent: boolean): void {
     // What is missed in an outage is put right by `recover`.
-    this.#publish(group, { kind: "presence", player, isPresent }).catch(() => {});
+    this.#publish(group, { kind: "presence", player, isPresent }).catch(() => this.#untold.add(group));
   }
 
   async say(group: string, from: Player, text: string): Promise<void> {
@@ -64,12 +73,17 @@ export class RedisGroupLink implements GroupLink {
 
   /** Call when Redis is back. */
   recover(): void {
+    // The others may never have lost Redis, and so will not ask.
+    for (const group of this.#untold)
+      if (!this.#subscriptions.has(group)) this.#publishMembers(group, false).catch(() => this.#untold.add(group));
+    this.#untold.clear();
     for (const [group, subscription] of this.#subscriptions) {
-      const before = [...subscription.nodeIds];
-      subscription.nodeIds.clear();
+      const heard = new Set<string>();
+      subscription.heard = heard;
       // A node whose last member left during the outage has no one to say so.
       const dropSilent = (): void => {
-        for (const nodeId of before) if (!subscription.nodeIds.has(nodeId)) this.#setMembers(group, nodeId, []);
+        if (this.#subscriptions.get(group)?.heard !== heard || !this.#fabric.redis.isOpen) return;
+        for (const nodeId of subscription.nodeIds.difference(heard)) this.#setMembers(group, nodeId, []);
       };
       this.#publishMembers(group, true).catch(() => {});
       setTimeout(dropSilent, HEALING_MS).unref();
@@ -99,6 +113,7 @@ export class RedisGroupLink implements GroupLink {
     if (news.kind !== "members") return;
     this.#setMembers(group, nodeId, news.players);
     subscription.nodeIds.add(nodeId);
+    subscription.heard?.add(nodeId);
     subscription.onHeard();
     if (news.wantsYours) this.#publishMembers(group, false).catch(() => {});
   }

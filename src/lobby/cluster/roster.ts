@@ -62,11 +62,14 @@ export class Roster {
     if (this.#nodes.has(nodeId)) this.#silent.set(nodeId, performance.now() + durationMs);
   }
 
-  /** Those with the client's versions that can be reached: without Redis, only this one. */
+  /** Those with the client's versions. */
   serving(profile: Profile): Node[] {
-    return (this.#fabric.redis.isOpen ? this.all : [this.self]).filter(
-      (node) => !versionRefusal(profile, node.wireVersion, node.gameVersion) && !this.#isSilent(node.id),
-    );
+    return this.all.filter((node) => !versionRefusal(profile, node.wireVersion, node.gameVersion));
+  }
+
+  /** Without Redis, only this one is. */
+  reachable(nodes: readonly Node[]): Node[] {
+    return nodes.filter((node) => node === this.self || (this.#fabric.redis.isOpen && !this.#isSilent(node.id)));
   }
 
   /** The region asked for if it has room, or else the lobby's, or else that of the least loaded node. */

@@ -62,7 +62,7 @@ export class Router implements Service {
     const ownerId =
       target.case === "key" ? await this.#ownerOf(keyClaimOf(this.#fabric, roomType, target.value)) : undefined;
     if (ownerId) return seatAt(ownerId);
-    const nodes = this.#hostsOf(join, applicant.profile);
+    const nodes = this.#inReach(this.#hostsOf(join, applicant.profile));
     if (spectate && !target.case && nodes.length > 0) {
       const rooms = await this.#setup.directory.list(roomType, nodes);
       return this.#firstToTake([...new Set(rooms.map(({ id }) => nodeIdOf(id) as string))], seatAt);
@@ -91,34 +91,36 @@ export class Router implements Service {
     return this.#atRoom(roomId, "room-not-found", (nodeId) => this.#call(nodeId, "tell", roomId, names, args));
   }
 
-  list(roomType: string, profile: Profile): Promise<RoomSummary[]> {
+  async list(roomType: string, profile: Profile): Promise<RoomSummary[]> {
     const hosts = this.#setup.roster.serving(profile).filter(({ rooms }) => rooms.has(roomType));
     // A room type may have another schema than the one that the client connected with.
     const alike = hosts.filter(({ rooms }) => rooms.get(roomType)?.fingerprint === profile.fingerprint);
-    return this.#setup.directory.list(roomType, alike.length > 0 ? alike : hosts);
+    const nodes = this.#setup.roster.reachable(alike.length > 0 ? alike : hosts);
+    return hosts.length > 0 && nodes.length === 0 ? [] : this.#setup.directory.list(roomType, nodes);
   }
 
-  request(request: GameRequest, applicant: Applicant): Promise<Uint8Array> {
+  async request(request: GameRequest, applicant: Applicant): Promise<Uint8Array> {
     const nodes = this.#setup.roster.serving(applicant.profile);
     const able = nodes.filter(({ requests }) => requests.get(request.name) === request.fingerprint);
-    return this.#call(this.#anyOf(able.length > 0 ? able : nodes, applicant.profile), "request", request, applicant);
+    return this.#call(this.#anyOf(this.#inReach(able.length > 0 ? able : nodes)), "request", request, applicant);
   }
 
   async qualify(join: Join, applicant: Applicant): Promise<Qualification> {
     if (!this.#fabric.redis.isOpen) throw NO_REDIS;
-    const nodes = this.#hostsOf(join, applicant.profile);
-    return this.#call(this.#anyOf(nodes, applicant.profile), "qualify", join, applicant);
+    const nodes = this.#inReach(this.#hostsOf(join, applicant.profile));
+    return this.#call(this.#anyOf(nodes), "qualify", join, applicant);
   }
 
   regionOf(join: Join, profile: Profile, lobbyId: string): string {
-    return this.#setup.roster.regionFor(this.#hostsOf(join, profile), profile.region, lobbyId) ?? "";
+    const { roster } = this.#setup;
+    return roster.regionFor(roster.reachable(this.#hostsOf(join, profile)), profile.region, lobbyId) ?? "";
   }
 
   async hostFor(players: readonly Candidate[], tried: readonly string[] = []): Promise<MatchHost> {
     const [{ join, applicant, region }] = players;
     const wish = { roomType: join.roomType, region, seats: players.length, fillsRooms: false };
     if (!this.#fabric.redis.isOpen) throw NO_REDIS;
-    const nodes = this.#hostsOf(join, applicant.profile);
+    const nodes = this.#inReach(this.#hostsOf(join, applicant.profile));
     const nodeId = await this.#place(nodes, wish, tried);
     const allTried = [...tried, nodeId];
     return {
@@ -136,32 +138,28 @@ export class Router implements Service {
     return this.#setup.roster.serving(profile).filter(({ rooms }) => rooms.get(roomType)?.fingerprint === fingerprint);
   }
 
+  /** If none can be reached, this node must not answer in their place: it would say that the client is outdated. */
+  #inReach(nodes: readonly Node[]): Node[] {
+    const reachable = this.#setup.roster.reachable(nodes);
+    if (reachable.length > 0 || nodes.length === 0) return reachable;
+    throw this.#fabric.redis.isOpen ? new NotListening() : NO_REDIS;
+  }
+
   /** With no host at all it is this node, whose own checks say what is wrong with the join. */
   async #place(nodes: readonly Node[], wish: Wish, tried: readonly string[]): Promise<string> {
     const { roster } = this.#setup;
-    const alone = (): string | undefined => {
+    if (nodes.length === 0) return roster.self.id;
+    const nodeId = await roster.place(nodes, wish, tried).catch((error) => {
       // Without Redis, a node serves those whom it can.
-      if (nodes.includes(roster.self) || !this.#isHostedElsewhere(wish.roomType)) return roster.self.id;
-      throw NO_REDIS;
-    };
-    const nodeId = this.#fabric.redis.isOpen ? await roster.place(nodes, wish, tried).catch(alone) : alone();
-    if (!nodeId && nodes.length > 0) throw SHUTTING_DOWN;
-    return nodeId ?? roster.self.id;
+      if (nodes.includes(roster.self)) return roster.self.id;
+      throw error;
+    });
+    if (!nodeId) throw SHUTTING_DOWN;
+    return nodeId;
   }
 
-  #isHostedElsewhere(roomType: string): boolean {
-    const { all, self } = this.#setup.roster;
-    return all.some((node) => node !== self && node.rooms.has(roomType));
-  }
-
-  #anyOf(nodes: readonly Node[], profile: Profile): string {
-    const { self, all } = this.#setup.roster;
-    if (
-      nodes.length === 0 &&
-      !this.#fabric.redis.isOpen &&
-      all.some((node) => node.gameVersion === profile.gameVersion && node !== self)
-    )
-      throw NO_REDIS;
+  #anyOf(nodes: readonly Node[]): string {
+    const { self } = this.#setup.roster;
     if (nodes.length === 0 || nodes.includes(self)) return self.id;
     const accepting = nodes.filter(({ isAccepting }) => isAccepting);
     const choice = accepting.length > 0 ? accepting : nodes;
