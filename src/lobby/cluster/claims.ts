@@ -15,6 +15,7 @@ export class Claims {
   /** Held, with nothing made under them yet. */
   readonly #fresh = new Set<string>();
   #round = 0;
+  #restatements = 0;
 
   constructor(fabric: Fabric) {
     this.#fabric = fabric;
@@ -32,7 +33,10 @@ export class Claims {
   /** Gives the owner, which may be another node, or undefined while that cannot be known. */
   async claim(name: string, kind: ClaimKind): Promise<string | undefined> {
     const { redis, self } = this.#fabric;
+    const restatements = this.#restatements;
     const owner = await this.pinned(name, () => redis.run<string | false>(CLAIM, { id: self.id, name, kind }));
+    // A list that lacks this name has since replaced the node's claims.
+    if (restatements !== this.#restatements) return this.claim(name, kind);
     if (owner === self.id) {
       if (!this.#held.has(name)) this.#fresh.add(name);
       this.#held.set(name, this.#round);
@@ -69,14 +73,20 @@ export class Claims {
     this.#round++;
   }
 
-  /** Gives the names to give back, and all that are kept. */
-  endRound(inUse: readonly string[]): { unused: string[]; kept: string[] } {
+  /** Gives the names to give back. */
+  endRound(inUse: readonly string[]): string[] {
     for (const name of inUse) this.markUsed(name);
     const unused = [...this.#held]
       .filter(([name, round]) => round < this.#round && this.#pinned.of(name) === 0)
       .map(([name]) => name);
     this.drop(unused);
-    return { unused, kept: [...this.#held.keys()] };
+    return unused;
+  }
+
+  /** Gives all that are held, which must at once replace what Redis has for this node. */
+  restate(): string[] {
+    this.#restatements++;
+    return [...this.#held.keys()];
   }
 
   drop(names: readonly string[]): void {

@@ -123,7 +123,7 @@ export class Heartbeat {
     const { roster, claims, claimsIn, warn } = this.#setup;
     claims.beginRound();
     const census = await this.#setup.census();
-    const { unused, kept } = claims.endRound(claimsIn(census));
+    const unused = claims.endRound(claimsIn(census));
     const { isAccepting } = Object.assign(roster.self, { seats: census.seats });
     const fields: Record<string, string | number> = { seats: census.seats, accepting: Number(isAccepting) };
     if (!this.#isRegistered) {
@@ -144,7 +144,7 @@ export class Heartbeat {
       fields,
       open,
       release: unused,
-      claim: this.#isRegistered ? [] : kept,
+      claim: this.#isRegistered ? [] : claims.restate(),
     });
     if (!lost) return false;
     claims.drop(lost);

@@ -80,7 +80,7 @@ export class Hosting {
       this.#claims.markUsed(name);
       return { seat };
     } catch (error) {
-      // Otherwise clients that keep trying would keep the key on a node that cannot open its room.
+      // The room may have been opened all the same.
       if (!isNoSpace(error)) this.#claims.markUsed(name);
       throw error;
     }
