@@ -26,6 +26,7 @@ export default defineGame({
     hall: defineRoom({ ...ticking, maxPlayers: 10 }),
     solo: defineRoom({ ...common, turnBased: true, maxPlayers: 1 }),
     ranked: defineRoom({ ...ticking, maxPlayers: 4, matchmaking: { teamSizes: [2, 2] } }),
+    duel: defineRoom({ ...ticking, maxPlayers: 2, maxRooms: 1, matchmaking: { teamSizes: [1, 1] } }),
     vault: defineRoom({
       ...ticking,
       async admit({ player }) {
