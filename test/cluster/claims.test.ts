@@ -12,7 +12,7 @@ test.skipIf(!REDIS)("a key whose claim is on its way while its node registers ag
   const fabric = { self, redis: new RedisLink(redis.url), envelopes: new Envelopes(SECRET), channelOf: String };
   const claims = new Claims(fabric);
   const recovery = Promise.withResolvers();
-  let claiming;
+  let claiming: Promise<string | undefined> | undefined;
   let onCensus = () => {};
   const heartbeat = new Heartbeat(fabric, {
     claims,
