@@ -24,6 +24,8 @@ export interface Applicant {
 export interface Qualification {
   readonly rating: number;
   readonly rules: MatchRules;
+  /** Only what a host reads of it, since a cluster sends it through Redis at every pass. */
+  readonly join: Join;
 }
 
 /** A function cannot cross threads or machines, so a command goes by the name that it has in each room type. */
@@ -48,3 +50,7 @@ export class Unavailable extends Refusal {
 }
 
 export const SHUTTING_DOWN = new Refusal("shutting-down", "the server is shutting down");
+
+/** After one of these, another node may do. */
+export const isNoSpace = (error: unknown): boolean =>
+  error instanceof Refusal && ["server-full", "room-full", SHUTTING_DOWN.code].includes(error.code);

@@ -62,18 +62,22 @@ export class Roster {
     if (this.#nodes.has(nodeId)) this.#silent.set(nodeId, performance.now() + durationMs);
   }
 
-  /** Those with the client's versions that can be reached: without Redis, only this one. */
+  /** Those with the client's versions. */
   serving(profile: Profile): Node[] {
-    return (this.#fabric.redis.isOpen ? this.all : [this.self]).filter(
-      (node) => !versionRefusal(profile, node.wireVersion, node.gameVersion) && !this.#isSilent(node.id),
-    );
+    return this.all.filter((node) => !versionRefusal(profile, node.wireVersion, node.gameVersion));
   }
 
-  /** The region asked for if it has room, or else this node's, or else that of the least loaded node. */
-  regionFor(nodes: readonly Node[], wished: string): string | undefined {
+  /** Without Redis, only this one is. */
+  reachable(nodes: readonly Node[]): Node[] {
+    return nodes.filter((node) => node === this.self || (this.#fabric.redis.isOpen && !this.#isSilent(node.id)));
+  }
+
+  /** The region asked for if it has room, or else the lobby's, or else that of the least loaded node. */
+  regionFor(nodes: readonly Node[], wished: string, lobbyId = this.self.id): string | undefined {
+    const { region: home } = this.#nodes.get(lobbyId) ?? this.self;
     const open = nodes.filter((node) => node.isAccepting).sort((a, b) => loadOf(a) - loadOf(b));
     const hasRoom = (region: string): boolean => open.some((node) => node.region === region && loadOf(node) < 1);
-    return [wished || this.self.region, this.self.region].find(hasRoom) ?? open[0]?.region;
+    return [wished || home, home].find(hasRoom) ?? open[0]?.region;
   }
 
   /** Undefined if none of `nodes` takes joins. */
