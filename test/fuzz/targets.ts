@@ -207,7 +207,7 @@ async function lobby(random, tally) {
     openLobby: (_url, listener) => Object.assign(heard, listener) && { close() {}, send() {} },
   };
   return async () => {
-    let session;
+    let session = { closed() {} };
     socket.isOpen = false;
     for (let i = 0; i < BATCH; i++) {
       if (!socket.isOpen) {

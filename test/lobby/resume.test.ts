@@ -39,6 +39,17 @@ async function scene(definition, { link = { lagMs: 60 }, ...options } = {}) {
 
 const reload = async (game, token) => game.until((await game.connect({ schema })).resume(token));
 
+test("two address changes while tick is stalled do not lose the seat", async () => {
+  const { game, client, network } = await scene();
+  game.$server.tick.isPaused = true;
+  for (const reconnects of [1, 2]) {
+    network.roam();
+    await game.until(() => client.stats.reconnects === reconnects || !client.isOpen);
+  }
+  game.$server.tick.isPaused = false;
+  expect(await client.checkState()).toBe(true);
+});
+
 describe("after an address change", () => {
   test.each([20, 100, 150])("play goes on within 1.5 s at a round trip of %i ms", async (lagMs) => {
     const { game, client, network, log, seated } = await scene(SHOOTER, { link: { lagMs } });
