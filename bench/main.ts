@@ -4,6 +4,7 @@ import { measureCluster } from "./cluster.ts";
 import { compareCodecs } from "./codec.ts";
 import { compareDuels } from "./duel.ts";
 import { measureExecutable } from "./executable.ts";
+import { measureFlood } from "./flood.ts";
 import { type Figures, shapeOf } from "./job.ts";
 import { writeReport } from "./report.ts";
 import { measureRollback } from "./rollback.ts";
@@ -27,19 +28,24 @@ const atLeast =
     throw new InvalidArgumentError(`It must be a whole number of at least ${min}.`);
   };
 
-async function run(
-  kind: Kind | "cluster" | "codec" | "duel" | "executable" | "idle" | "joins" | "rollback" | "report",
-  flags: Flags,
-): Promise<void> {
+/** Those that have no peer. */
+const ALONE = {
+  cluster: measureCluster,
+  executable: measureExecutable,
+  flood: measureFlood,
+  idle: measureIdle,
+  joins: measureJoins,
+  rollback: measureRollback,
+};
+
+const KINDS = ["replication", "server", "codec", "duel", ...Object.keys(ALONE), "report"];
+
+async function run(kind: Kind | "codec" | "duel" | keyof typeof ALONE | "report", flags: Flags): Promise<void> {
   if (kind === "report") return writeReport();
   const job = { shape: shapeOf(flags.shape, flags.players), rooms: flags.rooms, seconds: flags.seconds };
   if (kind === "codec") return print(compareCodecs(), {}, flags);
   if (kind === "duel") return print(await compareDuels(), {}, flags);
-  if (kind === "rollback") return print({ tickwire: measureRollback() }, {}, flags);
-  if (kind === "executable") return print({ tickwire: await measureExecutable() }, {}, flags);
-  if (kind === "cluster") return print({ tickwire: await measureCluster(job) }, {}, flags);
-  if (kind === "idle") return print({ tickwire: await measureIdle(job) }, {}, flags);
-  if (kind === "joins") return print({ tickwire: await measureJoins(job) }, {}, flags);
+  if (kind !== "replication" && kind !== "server") return print({ tickwire: await ALONE[kind](job) }, {}, flags);
   const systems: System[] = flags.system ? [flags.system] : ["tickwire", "colyseus"];
   const results = await compare(kind, systems, job, flags.rounds ?? (kind === "server" ? 1 : 3));
   print(results, { shape: flags.shape, players: job.shape.players, rooms: job.rooms }, flags);
@@ -58,20 +64,7 @@ function print(results: Record<string, Figures>, labels: object, { json }: Flags
 }
 
 await new Command("bench")
-  .addArgument(
-    new Argument("<kind>", "report runs them all, and rewrites the figures in docs/").choices([
-      "replication",
-      "server",
-      "cluster",
-      "codec",
-      "duel",
-      "executable",
-      "idle",
-      "joins",
-      "rollback",
-      "report",
-    ]),
-  )
+  .addArgument(new Argument("<kind>", "report runs them all, and rewrites the figures in docs/").choices(KINDS))
   .addOption(new Option("--shape <shape>").choices(Object.keys(SHAPES)).default("crowd"))
   .addOption(new Option("--system <system>", "both by default, in turns").choices(["tickwire", "colyseus"]))
   .option("--players <count>", "in each room; the field is resized to the same density", atLeast(4))

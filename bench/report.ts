@@ -5,6 +5,7 @@ import { drawChart, figure, type Panel } from "./chart.ts";
 import { compareCodecs } from "./codec.ts";
 import { compareDuels } from "./duel.ts";
 import { measureExecutable } from "./executable.ts";
+import { measureFlood } from "./flood.ts";
 import { type Figures, type Job, median, shapeOf } from "./job.ts";
 import { measureRollback } from "./rollback.ts";
 import { compare, type Kind, measureIdle, measureJoins } from "./runs.ts";
@@ -77,6 +78,7 @@ export async function writeReport(): Promise<void> {
   const joins = await measureJoins(jobOf("squad", 100));
   const { tickwire, protobuf } = compareCodecs();
   const rollback = measureRollback();
+  const flood = await measureFlood(jobOf("crowd"));
   const executable = await measureExecutable();
 
   const duels = Object.values(await compareDuels());
@@ -109,6 +111,10 @@ export async function writeReport(): Promise<void> {
       [
         "1,000 clients join `squad` rooms at once",
         `${figure(joins.joined)} in ${figure(joins.joinSeconds)} s; a running match had ${figure(joins.matchSnapshotsPerSecond)} snapshots/s, and ${joins.clockResets} clocks were reset`,
+      ],
+      [
+        `${flood.connected} bots under a flood of ${Math.round(flood.junkPerSecond).toLocaleString("en")} junk datagrams a second, and more`,
+        `${flood.dropped} dropped, and they kept ${figure(flood.snapshotsKeptPercent)}% of their snapshots; ${flood.junkReplies} replies to junk, and at most ${flood.largestReplyBytes} bytes to a request of ${flood.requestBytes}`,
       ],
       ["An idle server", `${figure(idle.cpuPercent)}% of a core, ${figure(idle.memoryMiB)} MiB`],
       [

@@ -17,9 +17,9 @@ interface Child extends AsyncDisposable {
   nextLine(): Promise<Figures>;
 }
 
-function start(core: number, script: string, job: object, ...args: string[]): Child {
+export function start(core: number | undefined, script: string, job: object, ...args: string[]): Child {
   const child = Bun.spawn(
-    [...(canPin ? ["taskset", "-c", `${core}`] : []), process.execPath, pathOf(script), ...args],
+    [...(canPin && core !== undefined ? ["taskset", "-c", `${core}`] : []), process.execPath, pathOf(script), ...args],
     {
       cwd: pathOf(".."),
       env: { PATH: process.env.PATH, NODE_ENV: "production", BENCH_JOB: JSON.stringify(job) },
@@ -43,23 +43,17 @@ function start(core: number, script: string, job: object, ...args: string[]): Ch
   };
 }
 
-export const startTickwire = (job: Job, ...flags: string[]): Child =>
-  start(
-    0,
-    "../src/cli/main.ts",
-    job,
-    "serve",
-    "--game",
-    pathOf("tickwire/game.ts"),
-    "--json",
-    "--data-dir",
-    pathOf("../.tickwire/bench-data"),
-    "--log-level",
-    "error",
-    ..."--port 0 --http-port 0 --admin-port 0 --max-clients".split(" "),
-    `${Math.max(4096, job.shape.players * job.rooms)}`,
-    ...flags,
-  );
+export const CLI = "../src/cli/main.ts";
+
+export const serverFlags = (): string[] => [
+  ..."--json --log-level error --port 0 --http-port 0 --admin-port 0 --data-dir".split(" "),
+  pathOf("../.tickwire/bench-data"),
+];
+
+export function startTickwire(job: Job, ...flags: string[]): Child {
+  const seats = ["--max-clients", `${Math.max(4096, job.shape.players * job.rooms)}`];
+  return start(0, CLI, job, "serve", "--game", pathOf("tickwire/game.ts"), ...serverFlags(), ...seats, ...flags);
+}
 
 async function runOnce(kind: Kind, system: System, job: Job): Promise<Figures> {
   if (kind === "replication") {

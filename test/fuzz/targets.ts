@@ -9,13 +9,8 @@ import { fromBinary } from "@bufbuild/protobuf";
 import { replay, testGame } from "tickwire/testing";
 import { Chat, Entry, Stick, schema, Voice } from "../../gen/fixture/schema.ts";
 import { LobbyAnswerSchema } from "../../gen/tickwire/lobby_pb.ts";
-import { Downlink } from "../../src/client/downlink.ts";
 import { LobbyCalls, lobbyUrl } from "../../src/client/lobby-calls.ts";
-import { Messenger } from "../../src/client/messenger.ts";
-import { Presenter } from "../../src/client/presenter.ts";
 import { parseSeat } from "../../src/client/seat-keys.ts";
-import { SnapshotDecoder } from "../../src/client/snapshot-decoder.ts";
-import { Switches } from "../../src/client/switches.ts";
 import { LobbySession } from "../../src/lobby/lobby-session.ts";
 import { readInvitation } from "../../src/lockstep/peer/invitations.ts";
 import { createNobleCipher } from "../../src/platform/noble-cipher.ts";
@@ -23,10 +18,10 @@ import { ClientConnection } from "../../src/protocol/netcode/client-connection.t
 import { PacketCodec, PacketType } from "../../src/protocol/netcode/packets.ts";
 import { openPrivateToken, readConnectToken } from "../../src/protocol/netcode/tokens.ts";
 import { MAX_PAYLOAD_BYTES, PROTOCOL_ID } from "../../src/protocol/wire.ts";
-import { BitReader } from "../../src/runtime/bit-reader.ts";
 import { RecordingError, RecordingFolder, readChunks } from "../../src/storage/recording-file.ts";
 import { bench } from "../lockstep/bench.ts";
 import { driving, gameOf as keptGameOf, yard } from "../replay/kept-game.ts";
+import { offlineClient } from "../support/offline-client.ts";
 import { capture, gameOf, step } from "./corpus.ts";
 import { mutate } from "./mutate.ts";
 
@@ -147,48 +142,27 @@ async function payloads(random, tally) {
   };
 }
 
-/** All that a session does with a payload. A new client plays the recorded ones, and some are changed on the way. */
+/** A new client plays the recorded ones, and some are changed on the way. */
 async function snapshots(random, tally) {
   const stays = [
     [30, (await capture("room")).down],
     [0, (await capture("turns")).down],
   ];
-  const reader = new BitReader(new Uint8Array(2048));
   return () => {
     const [rate, packets] = random.pick(stays);
     const others = packets.map(({ bytes }) => bytes);
-    const decoder = new SnapshotDecoder(schema);
-    const downlink = new Downlink(decoder);
-    const prediction = rate > 0 ? { predict: step } : {};
-    const setup = {
-      schema,
-      inputType: rate > 0 ? Stick : undefined,
-      tickRate: rate,
-      sendRate: rate,
-      prediction,
-      switches: new Switches(),
-    };
-    const presenter = new Presenter(setup, rethrow);
-    const messenger = new Messenger(schema, {}, {}, 0, rethrow);
+    const playing = rate > 0 ? { inputType: Stick, predict: step, controls: { dx: 1 } } : {};
+    const { take, downlink, entities } = offlineClient({ schema, rate, ...playing });
     const firstMutated = Math.floor(random.fraction() ** 4 * packets.length);
     let fed = 0;
     for (const [index, { bytes: original, sequence, nowMs }] of packets.entries()) {
       const bytes = index >= firstMutated ? mutate(random, original, others, MAX_PAYLOAD_BYTES) : original;
       fed += Number(index >= firstMutated);
-      reader.bytes.set(bytes);
-      downlink.take(reader.open(0, bytes.length), sequence, nowMs);
-      if (downlink.hadSnapshot) presenter.takeSnapshot(decoder, nowMs);
+      take({ bytes, sequence, nowMs });
       if (downlink.hadSnapshot && index >= firstMutated) tally("changedSnapshotsTaken");
-      if (downlink.goodbye) presenter.showNewest(nowMs);
-      else presenter.update(rate > 0 ? { dx: 1 } : undefined, nowMs + 10);
-      downlink.offerMessages((own) =>
-        messenger.take(own, presenter.scene.forEvents, presenter.tick, !downlink.goodbye),
-      );
-      presenter.scene.announce();
-      messenger.announce();
       if (downlink.goodbye) break;
     }
-    for (const type of schema.entities) for (const entity of presenter.scene.all(type)) entity.toJSON();
+    for (const entity of entities()) entity.toJSON();
     return fed;
   };
 }
