@@ -6,7 +6,10 @@ import { TARGETS } from "./targets.ts";
 const HANG_CPU_MS = 10_000;
 const MAX_GROWTH_MIB = 16;
 
-function heapMiB() {
+async function heapMiB() {
+  // Native objects are freed only once the event loop has turned.
+  Bun.gc(true);
+  await Bun.sleep(20);
   Bun.gc(true);
   return process.memoryUsage().heapUsed / 2 ** 20;
 }
@@ -30,9 +33,9 @@ export async function fuzz(name, seed, allInputs) {
     }
   };
   await feedUpTo((allInputs * share) / 3);
-  const beforeMiB = heapMiB();
+  const beforeMiB = await heapMiB();
   await feedUpTo(allInputs * share);
-  const growthMiB = Math.round((heapMiB() - beforeMiB) * 10) / 10;
+  const growthMiB = Math.round(((await heapMiB()) - beforeMiB) * 10) / 10;
   assert(growthMiB < MAX_GROWTH_MIB, `its heap grew by ${growthMiB} MiB`);
   return { ...counts, growthMiB };
 }

@@ -40,7 +40,7 @@ async function scene(definition, { link = { lagMs: 60 }, ...options } = {}) {
 const reload = async (game, token) => game.until((await game.connect({ schema })).resume(token));
 
 test("two address changes while tick is stalled do not lose the seat", async () => {
-  const { game, client, network } = await scene();
+  const { game, client, network } = await scene({});
   game.$server.tick.isPaused = true;
   for (const reconnects of [1, 2]) {
     network.roam();

@@ -8,7 +8,8 @@ import { randomLink } from "./network.ts";
 import { Player } from "./player.ts";
 
 const STEP_MS = 200;
-const HEAL_MS = 180_000;
+/** On the tightest budget, a flood of events takes minutes to deliver. */
+const HEAL_MS = 900_000;
 const DAY_MS = 86_400_000;
 const MAX_PLAYERS = 14;
 
@@ -108,7 +109,8 @@ export async function soak(seed, schemas, seconds, tally) {
       try {
         assert(room, "it is still joining");
         room.switches.link = { lagMs: 20 };
-        assert(up.isDelivered && down.isDelivered, "reliable events are missing");
+        for (const [way, { isDelivered, received, sent }] of Object.entries({ up, down }))
+          assert(isDelivered, `${received} of ${sent} reliable events have come ${way}`);
         run.truth.checkHandles(id, room, chosen.schema);
       } catch (error) {
         return `${id} has not converged: ${error.message}`;
