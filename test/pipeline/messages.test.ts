@@ -154,6 +154,31 @@ test("a large event does not hold up snapshots or unreliable events", async () =
   expect(voices).toEqual(range(voices.length).map((i) => voices[0] + i));
 });
 
+test("a stream of small reliable events leaves a snapshot room for the whole world", async () => {
+  const game = await start({
+    onCreate: (room) => void range(150).map(() => room.spawn(Unit)),
+    onTick(room) {
+      for (const unit of room.all(Unit)) unit.x += 0.1;
+      for (const _ of range(8)) room.broadcast(Upload, { data: noise(100) });
+    },
+  });
+  const client = await game.join("room", { link: { lagMs: 50 } });
+  const uploads = heard(client, Upload);
+  await game.advance(3000);
+  const before = counters(game).send.snapshotsRationed;
+  await game.advance(3000);
+  expect([counters(game).send.snapshotsRationed - before, uploads.length > 2000]).toEqual([0, true]);
+});
+
+test("unreliable events that a link has no room for are dropped oldest first, and never pile up", async () => {
+  const game = await start({ maxBytesPerSecond: 20_000 });
+  const client = await game.join("room");
+  const voices = heard(client, Voice, serialOf);
+  for (const serial of range(1000)) game.clientOf(client).send(Voice, { serial, samples: noise(500) });
+  await game.advance(3000);
+  expect([voices.at(-1), voices.length <= 16_384 / 500]).toEqual([999, true]);
+});
+
 test("on a clean link nothing large is sent twice", async () => {
   const game = await start({ turnBased: true });
   const client = await game.join("room", { link: { lagMs: 150 } });

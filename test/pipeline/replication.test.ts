@@ -1,5 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Chest, Mural, Note, Rarity, Unit } from "../../gen/fixture/schema.ts";
+import { World } from "../../src/pipeline/send/world.ts";
 import { seededRandom } from "../../src/runtime/random.ts";
 import {
   BAD_LINK,
@@ -131,7 +132,10 @@ test("a send stage that falls behind the whole frame history skips to the newest
   expect(serials).toEqual(range(serials.length).map((i) => serials[0] + i));
 });
 
-test("a frame that tick overwrites during encoding is never sent", async () => {
+test.each([
+  ["encoding", "writeDelta", 0],
+  ["its scan", "locate", 1],
+])("a frame that tick overwrites during %s is never sent", async (_name, method, failedScans) => {
   const game = await start({
     onCreate: (room) => void range(20).map(() => room.spawn(Unit)),
     onTick(room) {
@@ -140,27 +144,30 @@ test("a frame that tick overwrites during encoding is never sent", async () => {
   });
   const client = await game.join("room");
   const { tick } = game.$server.pipeline;
-  const { writeDelta } = Unit;
+  const original = Unit[method];
+  const scan = vi.spyOn(World.prototype, "scan");
+  onTestFinished(() => scan.mockRestore());
   let calls = 0;
   const states = new Set();
   client.onChange(Unit, () => states.add(new Set(client.all(Unit).map(({ hp }) => hp)).size));
   // Does what a second thread could: runs a full lap of frames in the middle of a snapshot.
   const { nowMs } = game.$time;
-  Unit.writeDelta = (...args) => {
+  Unit[method] = (...args) => {
     if (++calls === 50) {
       let aheadMs = 0;
       game.$time.nowMs = () => nowMs() + aheadMs;
       for (; aheadMs < 1200; aheadMs += 16) tick.step();
       game.$time.nowMs = nowMs;
     }
-    writeDelta(...args);
+    original(...args);
   };
   try {
     await game.advance(3000);
   } finally {
-    Unit.writeDelta = writeDelta;
+    Unit[method] = original;
   }
   expect(calls).toBeGreaterThan(100);
+  expect(scan.mock.results.filter(({ value }) => !value)).toHaveLength(failedScans);
   expect([...states]).toEqual([1]);
   expect(await client.checkState()).toBe(true);
 });
