@@ -24,7 +24,7 @@ test("a failed run leaves gen/ as it was", async () => {
 
 test("a deleted gen/ comes back the same", async () => {
   using project = new Project({ "fixture/fixture.proto": readFileSync(join(ROOT, "schema/fixture/fixture.proto")) });
-  expect(await project.generate()).toEqual(["fixture/fixture_tw.ts", "fixture/schema.ts"]);
+  expect(await project.generate()).toEqual(["fixture/fixture_tw.ts", "fixture/schema.ts", "sources.json"]);
   const before = project.generated();
   rmSync(join(project.dir, "gen"), { recursive: true });
   await project.generate();
@@ -36,6 +36,6 @@ test("a deleted schema's output goes, and unchanged and hand-written files stay"
   await project.generate();
   project.write("gen/b/notes.txt", "mine");
   rmSync(join(project.dir, "schema/b"), { recursive: true });
-  expect(await project.generate()).toEqual(["b/b_tw.ts", "b/schema.ts"]);
-  expect(Object.keys(project.generated()).sort()).toEqual(["a/a_tw.ts", "a/schema.ts", "b/notes.txt"]);
+  expect(await project.generate()).toEqual(["b/b_tw.ts", "b/schema.ts", "sources.json"]);
+  expect(Object.keys(project.generated()).sort()).toEqual(["a/a_tw.ts", "a/schema.ts", "b/notes.txt", "sources.json"]);
 });
