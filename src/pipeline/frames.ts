@@ -13,8 +13,8 @@ export const EntityRow = { generation: 0, versions: 1, access: 2, traits: 3, val
 
 // `traits` is the upper half of a float's bits for the importance, then a wrapping count of teleports, then the origin.
 const IMPORTANCE_MASK = ~0xffff;
-const ORIGIN_MASK = 2 ** ORIGIN_BITS - 1;
-const TELEPORTS_MASK = (2 ** TELEPORT_BITS - 1) << ORIGIN_BITS;
+const ORIGIN_MASK = (1 << ORIGIN_BITS) - 1;
+const TELEPORTS_MASK = ((1 << TELEPORT_BITS) - 1) << ORIGIN_BITS;
 
 export const importanceIn = (traits: number): number => wordToFloat(traits & IMPORTANCE_MASK);
 export const originIn = (traits: number): number => traits & ORIGIN_MASK;
@@ -36,7 +36,7 @@ export const VERSION_BITS = 10;
 export function bumpVersions(versions: number, fromAudience: number): number {
   let bumped = versions;
   for (let audience = fromAudience; audience < 3; audience++) {
-    const field = (2 ** VERSION_BITS - 1) << (audience * VERSION_BITS);
+    const field = ((1 << VERSION_BITS) - 1) << (audience * VERSION_BITS);
     bumped = (bumped & ~field) | (((bumped & field) + (1 << (audience * VERSION_BITS))) & field);
   }
   return bumped;

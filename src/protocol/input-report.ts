@@ -3,7 +3,7 @@ import { expandUpTo, lowBits } from "./sequence.ts";
 
 const NUMBER_BITS = 10;
 const SLACK_BITS = 5;
-const MAX_SLACK = 2 ** (SLACK_BITS - 1) - 1;
+const MAX_SLACK = (1 << (SLACK_BITS - 1)) - 1;
 export const REPORT_BITS = NUMBER_BITS + SLACK_BITS;
 export const NO_REPORT = -1;
 
@@ -21,6 +21,6 @@ export const NO_ORIGIN = 0;
 
 /** Names an entity by the input whose step spawned it, and its place among that step's spawns. Only 15 can be told apart. */
 export const packOrigin = (input: number, place: number): number =>
-  place + 1 < 2 ** ORIGIN_PLACE_BITS
+  place + 1 < 1 << ORIGIN_PLACE_BITS
     ? lowBits(input, ORIGIN_INPUT_BITS) | ((place + 1) << ORIGIN_INPUT_BITS)
     : NO_ORIGIN;

@@ -91,7 +91,7 @@ export class SnapshotHeader {
 
   /** `ackedFrame` is the newest frame that the client is known to have, or -1. */
   write(writer: BitWriter, ackedFrame: number): void {
-    if (writer.writeFlag(ackedFrame >= 0 && this.frame - ackedFrame < 2 ** SHORT_FRAME_BITS)) {
+    if (writer.writeFlag(ackedFrame >= 0 && this.frame - ackedFrame < 1 << SHORT_FRAME_BITS)) {
       writer.write(lowBits(this.frame, SHORT_FRAME_BITS), SHORT_FRAME_BITS);
     } else {
       writer.write(this.frame | 0, 32);

@@ -2,7 +2,7 @@ import type { BitReader } from "../runtime/bit-reader.ts";
 import type { BitWriter } from "../runtime/bit-writer.ts";
 
 const LENGTH_BITS = 9;
-export const MAX_TEXT_BYTES = 2 ** LENGTH_BITS - 1;
+export const MAX_TEXT_BYTES = (1 << LENGTH_BITS) - 1;
 
 const scratch = new Uint8Array(MAX_TEXT_BYTES);
 

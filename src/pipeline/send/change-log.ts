@@ -9,7 +9,7 @@ export const audienceInKey = (key: number): number => key & 3;
 export const ALWAYS_STALE = keyOf(0, 3);
 export const NEVER_STALE = keyOf(1, 3);
 
-const VERSION_MASK = 2 ** VERSION_BITS - 1;
+const VERSION_MASK = (1 << VERSION_BITS) - 1;
 /** No stamp is let fall much further behind than this, so that wrapping differences stay true. */
 const LONG_AGO = 2 ** 29;
 

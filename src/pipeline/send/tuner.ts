@@ -1,7 +1,8 @@
 import { differenceBits, riceOrder, TUNING_BITS_PER_FIELD, zigzag } from "../../runtime/differences.ts";
 import type { EntityType } from "../../runtime/schema.ts";
 
-const CHOICES = 2 ** TUNING_BITS_PER_FIELD;
+// Not `2 **`, whose result JavaScriptCore keeps as a double: as an index, that undoes the optimised code again and again.
+const CHOICES = 1 << TUNING_BITS_PER_FIELD;
 const SAMPLES_PER_DECISION = 24;
 /** Once the first decisions are made, one delta in this many is looked at. */
 const SETTLED_SAMPLING = 256;

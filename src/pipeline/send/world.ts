@@ -136,7 +136,7 @@ export class World {
   /** False if tick overwrote the frame meanwhile. Then nothing may be sent until a later scan succeeds. */
   scan(frame: number, isCacheCold: boolean): boolean {
     // After many skipped frames a version could have wrapped back to the value that was last seen.
-    const rescansAll = this.#mustRescanAll || frame - this.frame > 2 ** VERSION_BITS / 2;
+    const rescansAll = this.#mustRescanAll || frame - this.frame > 1 << (VERSION_BITS - 1);
     this.framesAdvanced = Math.min(frame - this.frame, REFRESH_FRAMES) | 0;
     this.maxStepSquared = (this.radius * MAX_STEP * this.framesAdvanced) ** 2;
     this.frame = frame;

@@ -11,7 +11,7 @@ import { ACK_BITS, type AckRecord } from "./ack-record.ts";
 export const OFFSET_BITS = 24;
 const LENGTH_BITS = 11;
 const DELAY_BITS = 8;
-const UNKNOWN_DELAY = 2 ** DELAY_BITS - 1;
+const UNKNOWN_DELAY = (1 << DELAY_BITS) - 1;
 /** The most that the header of a segment or a message takes, padding included. */
 export const PART_HEADER_BYTES = 6;
 export const MAX_PARTS = 64;
