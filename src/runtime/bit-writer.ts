@@ -28,8 +28,8 @@ export class BitWriter {
     const index = this.position >>> 5;
     const shift = this.position & 31;
     words[index] = (words[index] & ~(-1 << shift)) | (value << shift);
-    words[index + 1] = (value >>> 1) >>> (31 - shift);
-    this.position += bits;
+    words[index + 1] = (value >>> 1) >> ~shift;
+    this.position = (this.position + bits) | 0;
   }
 
   /** Gives `flag` back, so that writing it and branching on it are one expression. */
@@ -60,7 +60,7 @@ export class BitWriter {
   writeDifference(difference: number, bits: number, order: number): void {
     const folded = zigzag(difference, bits);
     const zeros = folded >>> order;
-    if (zeros < DIFFERENCE_ESCAPE) this.write(((folded << 1) | 1) << zeros, zeros + 1 + order);
+    if (zeros < DIFFERENCE_ESCAPE) this.write(((folded << 1) | 1) << zeros, (zeros + 1 + order) | 0);
     else this.#writeEscaped(folded, bits);
   }
 

@@ -19,7 +19,7 @@ export const unzigzag = (folded: number): number => (folded >>> 1) ^ -(folded & 
 
 /** The Rice order of a smooth field. It grows with the baseline's age (1 or more), as differences do. */
 export function riceOrder(tuning: number, field: number, ageFrames: number): number {
-  const order = ((tuning >>> (field * TUNING_BITS_PER_FIELD)) & 15) + (32 - Math.clz32(ageFrames - 1)) - 5;
+  const order = (((tuning >> (field * TUNING_BITS_PER_FIELD)) & 15) + ((27 - Math.clz32(ageFrames - 1)) | 0)) | 0;
   return Math.min(Math.max(order, 0), MAX_RICE_ORDER);
 }
 

@@ -7,10 +7,17 @@ import { ALWAYS_STALE, indexInKey, keyOf, NEVER_STALE } from "./change-log.ts";
 import { distanceSquared } from "./spatial-grid.ts";
 import { SlotState, type View } from "./view.ts";
 import type { Viewer } from "./viewer.ts";
-import { ENTER_RADIUS, LEAVE_RADIUS, OUTER_RADIUS, REFRESH_FRAMES, type World } from "./world.ts";
+import { ENTER_RADIUS, LEAVE_RADIUS, MAX_DRIFT, OUTER_RADIUS, type World } from "./world.ts";
 
-/** Views are refreshed in groups of 64 seats, so that a small room builds its grid only on every fourth frame. */
+/** Views are refreshed in groups of 64 seats, so that a small room seldom builds its grid and a large one spreads the work. */
 const SEAT_GROUP_BITS = 6;
+const PHASES = 16;
+/** Prime to PHASES, so that even a few groups are far apart. */
+const PHASE_STRIDE = 7;
+
+const hasDrifted = (world: World, viewer: Viewer): boolean =>
+  world.hasDrifted((((viewer.seat >>> SEAT_GROUP_BITS) * PHASE_STRIDE) & (PHASES - 1)) / PHASES) ||
+  viewer.drift >= world.radius * MAX_DRIFT;
 
 export class Interest {
   /** The entities of the view at hand. Shared, so that no view needs a table of the whole room. */
@@ -21,8 +28,8 @@ export class Interest {
     const seesFar = viewer.seesEverywhere || viewer.overrides !== undefined;
     if (viewer.hasChanged || (seesFar && world.hasChurn) || world.disturbs(viewer.seat, viewer)) {
       this.#refresh(world, viewer, view);
-    } else if (((world.stamp + (viewer.seat >>> SEAT_GROUP_BITS)) & (REFRESH_FRAMES - 1)) < world.framesAdvanced) {
-      if (world.placedCount > 0 && !viewer.seesEverywhere) this.#refreshDistances(world, viewer, view);
+    } else if (world.placedCount > 0 && !viewer.seesEverywhere && hasDrifted(world, viewer)) {
+      this.#refreshDistances(world, viewer, view);
     }
   }
 
@@ -32,6 +39,7 @@ export class Interest {
     const { positions, grid } = world;
     const inView = this.#inView;
     const leaveSquared = (world.radius * LEAVE_RADIUS) ** 2;
+    viewer.drift = 0;
     inView.clear();
     for (let slot = 0; slot < slotCount; slot++) {
       const key = watches[2 * slot];
@@ -45,6 +53,7 @@ export class Interest {
 
   #refresh(world: World, viewer: Viewer, view: View): void {
     viewer.hasChanged = false;
+    viewer.drift = 0;
     this.#inView.clear();
     for (let slot = 0; slot < view.slotCount; slot++) this.#review(world, viewer, view, slot);
 

@@ -24,6 +24,8 @@ export class Viewer implements Position {
   x = Number.NaN;
   y = Number.NaN;
   z = Number.NaN;
+  /** How far the viewpoint has moved since the view was worked out. */
+  drift = 0;
   /** -1 if there is no avatar. */
   avatarIndex = -1;
   avatarGeneration = 0;
@@ -83,7 +85,9 @@ export class Viewer implements Position {
   }
 
   #moveTo(points: Float64Array, at: number, maxStepSquared: number): void {
-    if (!(distanceSquared(points, at, this) <= maxStepSquared)) this.hasChanged = true;
+    const stepSquared = distanceSquared(points, at, this);
+    if (stepSquared <= maxStepSquared) this.drift += Math.sqrt(stepSquared);
+    else this.hasChanged = true;
     this.x = points[at];
     this.y = points[at + 1];
     this.z = points[at + 2];

@@ -15,12 +15,14 @@ import { distanceSquared, type Position, SpatialGrid } from "./spatial-grid.ts";
 import { Tuner } from "./tuner.ts";
 
 /**
- * A view is worked out only every REFRESH_FRAMES, with radii in multiples of the room's. Between two
- * refreshes an entity and a viewer can close or part by 2 × 3 × MAX_STEP, or 0.03. So all within 1 is
- * held, and nothing is beyond 1.11. Anything that moves faster makes the views around it refresh at once.
+ * Distances are in multiples of the room's radius. A view is worked out again before any entity, or its own viewpoint,
+ * has drifted by MAX_DRIFT, so the two close or part by under 0.03: all within 1 is held, and nothing is beyond 1.11.
+ * A step longer than MAX_STEP is a jump. It makes the views around it refresh at once, and the others no sooner.
  */
-export const REFRESH_FRAMES = 4;
+export const MAX_DRIFT = 0.015;
 const MAX_STEP = 0.005;
+/** After skipped frames, a step may be up to this many times as long and not be a jump. */
+const MAX_STEPS_AT_ONCE = 4;
 export const ENTER_RADIUS = 1.03;
 export const LEAVE_RADIUS = 1.08;
 export const OUTER_RADIUS = 1.15;
@@ -44,8 +46,6 @@ export class World {
   /** Where it starts in `frames.words`. */
   frameAt = 0;
   scans = 0;
-  /** By the last scan. More than 1 if frames were skipped, and then entities may have moved that much further. */
-  framesAdvanced = 1;
   maxStepSquared = 0;
 
   // By entity index.
@@ -79,6 +79,11 @@ export class World {
   readonly #disturbances = new Float64Array(MAX_DISTURBANCES * 3);
   readonly #disturbedSeats: Int32Array;
   readonly #point = new Float64Array(3);
+  /** In the last scan, jumps aside. */
+  readonly #longestStepSquared = new Float64Array(1);
+  /** The sum of each scan's longest step, in units of MAX_DRIFT: before the last scan, and after it. */
+  #driftBefore = 0;
+  #drift = 0;
   #warmedAges = 0;
   #disturbanceCount = 0;
   #isGridStale = true;
@@ -133,12 +138,17 @@ export class World {
     return false;
   }
 
+  /** True once for each MAX_DRIFT that entities may have moved. Views with different phases (0 to 1) take turns. */
+  hasDrifted(phase: number): boolean {
+    return ((this.#drift + phase) | 0) !== ((this.#driftBefore + phase) | 0);
+  }
+
   /** False if tick overwrote the frame meanwhile. Then nothing may be sent until a later scan succeeds. */
   scan(frame: number, isCacheCold: boolean): boolean {
     // After many skipped frames a version could have wrapped back to the value that was last seen.
     const rescansAll = this.#mustRescanAll || frame - this.frame > 1 << (VERSION_BITS - 1);
-    this.framesAdvanced = Math.min(frame - this.frame, REFRESH_FRAMES) | 0;
-    this.maxStepSquared = (this.radius * MAX_STEP * this.framesAdvanced) ** 2;
+    this.maxStepSquared = (this.radius * MAX_STEP * Math.min(frame - this.frame, MAX_STEPS_AT_ONCE)) ** 2;
+    this.#longestStepSquared[0] = 0;
     this.frame = frame;
     this.stamp = frame | 0;
     this.frameAt = this.frames.startOf(this.stamp);
@@ -151,6 +161,8 @@ export class World {
     if (this.frames.holds(frame)) for (const table of this.layout.tables) this.#scanTable(table, rescansAll);
     this.#mustRescanAll = !this.frames.holds(frame);
     if (this.#mustRescanAll) return false;
+    this.#driftBefore = this.#drift % 1;
+    this.#drift = this.#driftBefore + Math.sqrt(this.#longestStepSquared[0]) / (this.radius * MAX_DRIFT);
     if (this.hasChurn) this.#sortEntities();
     for (const tuner of this.tuners) tuner.retune();
     return true;
@@ -229,6 +241,7 @@ export class World {
     if (stepSquared === 0) return;
     const hasJumped = changedVersions !== -1 && stepSquared > this.maxStepSquared;
     if (hasJumped) this.#disturbAround(index);
+    else if (changedVersions !== -1) this.#longestStepSquared[0] = Math.max(this.#longestStepSquared[0], stepSquared);
     positions[index * 3] = point[0];
     positions[index * 3 + 1] = point[1];
     positions[index * 3 + 2] = point[2];
