@@ -152,19 +152,16 @@ export function writeRecordStart(
   kind: number,
   usualAge: number,
 ): void {
-  const zeros = gap >>> gapOrder;
-  // Most records start alike, and then one write does.
-  if (kind === usualAge && zeros < 15)
-    writer.write(((((gap & ~(-1 << gapOrder)) | (1 << gapOrder)) << 1) | 1) << zeros, zeros + gapOrder + 2);
-  else writeUnusualStart(writer, gap, gapOrder, kind, usualAge);
-}
-
-function writeUnusualStart(writer: BitWriter, gap: number, gapOrder: number, kind: number, usualAge: number): void {
   writer.writeRice(gap, gapOrder);
   if (kind === usualAge) writer.write(1, 1);
   else if (kind > 0) writer.write(kind << 3, 3 + AGE_BITS);
   else writer.write((1 - kind) << 1, 3);
 }
+
+/** How many bits start a record of the usual age, and, if that is at most 32, the bits themselves. */
+export const usualStartBits = (gap: number, gapOrder: number): number => ((gap >> gapOrder) + gapOrder + 2) | 0;
+export const usualStart = (gap: number, gapOrder: number): number =>
+  ((((gap & ~(-1 << gapOrder)) | (1 << gapOrder)) << 1) | 1) << (gap >> gapOrder);
 
 export const recordKindBits = (kind: number, usualAge: number): number =>
   kind === usualAge ? 1 : kind > 0 ? 3 + AGE_BITS : 3;

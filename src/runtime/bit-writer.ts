@@ -11,14 +11,14 @@ export class BitWriter {
   /** When set, a reference that it refuses is written as "no entity". */
   referenceFilter: ReferenceFilter | undefined = undefined;
 
-  /** `storage` must start on a 4-byte boundary and have 8 spare bytes after the last bit. */
+  /** `storage` must start on a 4-byte boundary and have 12 spare bytes after the last bit. */
   constructor(storage: Uint8Array) {
     this.bytes = storage;
     this.words = new Int32Array(storage.buffer, storage.byteOffset, storage.length >>> 2);
   }
 
   static withCapacity(capacityBytes: number): BitWriter {
-    return new BitWriter(new Uint8Array((capacityBytes + 11) & ~3));
+    return new BitWriter(new Uint8Array((capacityBytes + 15) & ~3));
   }
 
   /** Writes the low `bits` (0 to 32) of `value`. */
@@ -29,6 +29,17 @@ export class BitWriter {
     const shift = this.position & 31;
     words[index] = (words[index] & ~(-1 << shift)) | (value << shift);
     words[index + 1] = (value >>> 1) >> ~shift;
+    this.position = (this.position + bits) | 0;
+  }
+
+  /** Writes the low `bits` (0 to 64) of two words. */
+  writeWide(low: number, high: number, bits: number): void {
+    const words = this.words;
+    const index = this.position >>> 5;
+    const shift = this.position & 31;
+    words[index] = (words[index] & ~(-1 << shift)) | (low << shift);
+    words[index + 1] = ((low >>> 1) >> ~shift) | (high << shift);
+    words[index + 2] = (high >>> 1) >> ~shift;
     this.position = (this.position + bits) | 0;
   }
 

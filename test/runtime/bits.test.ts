@@ -15,6 +15,12 @@ const plain = fc.tuple(fc.integer(), fc.oneof(between(0, 32), fc.constantFrom(0,
   value: lowBits(value, bits),
   bits,
 }));
+const wide = fc.tuple(fc.integer(), fc.integer(), between(0, 64)).map(([low, high, bits]) => ({
+  write: (writer) => writer.writeWide(low, high, bits),
+  read: (reader) => [reader.read(Math.min(bits, 32)), reader.read(Math.max(bits - 32, 0))],
+  value: [lowBits(low, Math.min(bits, 32)), lowBits(high, Math.max(bits - 32, 0))],
+  bits,
+}));
 const flag = fc.boolean().map((value) => ({
   write: (writer) => writer.writeFlag(value),
   read: (reader) => reader.readFlag(),
@@ -77,7 +83,9 @@ const reference = fc.oneof(fc.constant([0, 0]), fc.tuple(between(1, 65_535), bet
   },
   value: [...value],
 }));
-const codes = fc.array(fc.oneof(plain, flag, count, rice, difference, words, bytes, reference), { maxLength: 20 });
+const codes = fc.array(fc.oneof(plain, wide, flag, count, rice, difference, words, bytes, reference), {
+  maxLength: 20,
+});
 
 /** Storage is reused between packets, so it never starts clean. */
 const dirtyWriter = () => new BitWriter(new Uint8Array(1024).fill(0xa5));

@@ -1,6 +1,6 @@
 // An update's bits depend only on the entity, the audience and the baseline's age. So each is encoded
 // once in a frame, and copied for every client that needs it.
-import { Identity, RecordKind } from "../../protocol/snapshots.ts";
+import { Identity } from "../../protocol/snapshots.ts";
 import { BitWriter } from "../../runtime/bit-writer.ts";
 import { MAX_ENTITY_BYTES } from "../../runtime/sizes.ts";
 import { SendCounter } from "../counters.ts";
@@ -10,27 +10,30 @@ import type { World } from "./world.ts";
 
 // The table is direct-mapped: a collision only costs another encoding.
 const ENTRIES = 2 ** 15;
-const ENTRY_WORDS = 4;
+const ENTRY_SHIFT = 2;
 /** Spreads the ages of one entity over the table, and keeps neighbouring entities of one age together. */
 const AGE_STRIDE = 5209;
-const EPOCH = 0;
+/** From the high bits down: the epoch, whether it is a delta, and the length in bits. */
+const SHAPE = 0;
 const TAG = 1;
-/** The length in bits, times 64, plus the age that was really used: 0 if it had to be sent whole. */
-const SHAPE = 2;
-/** The bits themselves if they fit one word, as most deltas do; otherwise their place in `arena`. */
-const DATA = 3;
+/** The bits themselves if they fit two words, as most deltas do; otherwise their place in the arena. */
+const DATA = 2;
+const IS_DELTA = 1 << 14;
+const EPOCH_STEP = 1 << 15;
+const INLINE_BITS = 64;
 
 const MAX_ARENA_WORDS = 2 ** 20;
 
-export const ageIn = (shape: number): number => shape & 63;
-export const bitsIn = (shape: number): number => shape >>> 6;
+const tagOf = (key: number, ageFrames: number): number => (key << 6) | ageFrames;
+const entryOf = (key: number, ageFrames: number): number =>
+  ((indexInKey(key) + Math.imul((audienceInKey(key) << 6) | ageFrames, AGE_STRIDE)) & (ENTRIES - 1)) << ENTRY_SHIFT;
 
 export class EncodeCache {
-  readonly entries = new Int32Array(ENTRIES * ENTRY_WORDS);
-  arena = new Int32Array(4096);
   /** Set if the frame being sent was overwritten. Nothing encoded since `begin` may then be sent. */
   isTorn = false;
 
+  readonly #entries = new Int32Array(ENTRIES << ENTRY_SHIFT);
+  #arena = new Int32Array(4096);
   readonly #writer = BitWriter.withCapacity(2 * MAX_ENTITY_BYTES);
   readonly #identity = new Identity();
   readonly #counters: Float64Array;
@@ -51,41 +54,62 @@ export class EncodeCache {
     this.#scans = world.scans;
     this.#arenaEnd = 0;
     this.isTorn = false;
-    this.#epoch = (this.#epoch + 1) | 0;
+    this.#epoch = (this.#epoch + EPOCH_STEP) | 0;
     if (this.#epoch !== 0) return;
-    this.entries.fill(0);
-    this.#epoch = 1;
+    this.#entries.fill(0);
+    this.#epoch = EPOCH_STEP;
   }
 
-  /** Gives an entry for `shapeOf` and `dataOf`, good until the next call. An age of 0 asks for the whole entity. */
+  /** Gives an entry, good until the next is encoded. An age of 0 asks for the whole entity. */
   find(world: World, key: number, ageFrames: number): number {
-    const entry =
-      ((indexInKey(key) + (ageFrames + audienceInKey(key) * 64) * AGE_STRIDE) & (ENTRIES - 1)) * ENTRY_WORDS;
-    const tag = key * 64 + ageFrames;
-    if (this.entries[entry + TAG] !== tag || this.entries[entry + EPOCH] !== this.#epoch)
-      this.#encode(world, key, ageFrames, entry);
+    const entry = entryOf(key, ageFrames);
+    if (
+      this.#entries[entry + TAG] !== tagOf(key, ageFrames) ||
+      (this.#entries[entry + SHAPE] & -EPOCH_STEP) !== this.#epoch
+    )
+      this.#encode(world, key, ageFrames);
     return entry;
   }
 
-  shapeOf(entry: number): number {
-    return this.entries[entry + SHAPE];
+  bitsOf(entry: number): number {
+    return this.#entries[entry + SHAPE] & (IS_DELTA - 1);
   }
 
-  dataOf(entry: number): number {
-    return this.entries[entry + DATA];
+  /** False if it had to be sent whole. */
+  isDelta(entry: number): boolean {
+    return (this.#entries[entry + SHAPE] & IS_DELTA) !== 0;
   }
 
-  #encode(world: World, key: number, ageFrames: number, entry: number): void {
-    const { entries } = this;
+  copy(writer: BitWriter, entry: number): void {
+    const bits = this.bitsOf(entry);
+    if (bits <= INLINE_BITS) writer.writeWide(this.#entries[entry + DATA], this.#entries[entry + DATA + 1], bits);
+    else writer.writeWords(this.#arena, this.#entries[entry + DATA], bits);
+  }
+
+  /** Writes `prefix` (1 to 31 bits) and a delta at once. False, with nothing written, unless the entry is a short delta. */
+  copyShortDelta(writer: BitWriter, entry: number, prefix: number, prefixBits: number): boolean {
+    const entries = this.#entries;
+    // A whole entity is left with that bit set, and so seems too long.
+    const bits = (entries[entry + SHAPE] ^ IS_DELTA) & (EPOCH_STEP - 1);
+    if (bits + prefixBits > INLINE_BITS) return false;
+    const low = entries[entry + DATA];
+    const high = (low >>> -prefixBits) | (entries[entry + DATA + 1] << prefixBits);
+    writer.writeWide(prefix | (low << prefixBits), high, (prefixBits + bits) | 0);
+    return true;
+  }
+
+  #encode(world: World, key: number, ageFrames: number): void {
+    const entries = this.#entries;
     const writer = this.#writer;
+    const entry = entryOf(key, ageFrames);
     const isDelta = ageFrames > 0 && this.#writeDelta(world, key, ageFrames);
     if (!isDelta) this.#writeWhole(world, key);
     const bits = writer.position;
     this.#counters[SendCounter.encodes]++;
-    entries[entry + EPOCH] = this.#epoch;
-    entries[entry + TAG] = key * 64 + ageFrames;
-    entries[entry + SHAPE] = (bits << 6) | (isDelta ? ageFrames : RecordKind.Whole);
-    entries[entry + DATA] = bits <= 32 ? writer.words[0] : this.#keep(writer);
+    entries[entry + SHAPE] = this.#epoch | (isDelta ? IS_DELTA : 0) | bits;
+    entries[entry + TAG] = tagOf(key, ageFrames);
+    entries[entry + DATA] = bits <= INLINE_BITS ? writer.words[0] : this.#keep(writer);
+    entries[entry + DATA + 1] = writer.words[1];
   }
 
   /**
@@ -135,12 +159,12 @@ export class EncodeCache {
     const start = this.#arenaEnd;
     const count = (writer.position + 31) >>> 5;
     this.#arenaEnd += count;
-    if (this.#arenaEnd > this.arena.length) {
-      const larger = new Int32Array(this.arena.length * 2);
-      larger.set(this.arena);
-      this.arena = larger;
+    if (this.#arenaEnd > this.#arena.length) {
+      const larger = new Int32Array(this.#arena.length * 2);
+      larger.set(this.#arena);
+      this.#arena = larger;
     }
-    for (let i = 0; i < count; i++) this.arena[start + i] = writer.words[i];
+    for (let i = 0; i < count; i++) this.#arena[start + i] = writer.words[i];
     return start;
   }
 }

@@ -14,7 +14,7 @@ import { MAX_ENTITIES } from "../../runtime/entity.ts";
 import { importanceIn } from "../frames.ts";
 import { indexInKey } from "./change-log.ts";
 import type { Seating } from "./connection.ts";
-import { ageIn, bitsIn, type EncodeCache } from "./encode-cache.ts";
+import type { EncodeCache } from "./encode-cache.ts";
 import { PriorityHeap } from "./priority-heap.ts";
 import { SlotState } from "./view.ts";
 
@@ -90,14 +90,13 @@ export class Rationer {
   /** Apart from its slot number. */
   #recordBits({ world, view }: Seating, slot: number, usualAge: number): number {
     if (view.states[slot] >= SlotState.LeftView) return recordKindBits(RecordKind.LeftView, usualAge);
-    const age =
-      view.states[slot] === SlotState.Held ? (world.stamp - view.watches[2 * slot + 1]) | 0 : RecordKind.Whole;
-    const shape = this.#cache.shapeOf(
-      this.#cache.find(world, view.keys[slot], age < world.frames.count ? age : RecordKind.Whole),
-    );
+    const age = (world.stamp - view.watches[2 * slot + 1]) | 0;
+    const hasBaseline = view.states[slot] === SlotState.Held && age < world.frames.count;
+    const entry = this.#cache.find(world, view.keys[slot], hasBaseline ? age : RecordKind.Whole);
+    const kind = this.#cache.isDelta(entry) ? age : RecordKind.Whole;
     const { type, typeId } = world.layout.tables[world.typeIds[indexInKey(view.keys[slot])]];
-    const hasTuning = ageIn(shape) > 0 && this.#tunedTypes.add(typeId);
-    return bitsIn(shape) + recordKindBits(ageIn(shape), usualAge) + (hasTuning ? tuningBits(type) : 0);
+    const hasTuning = kind > 0 && this.#tunedTypes.add(typeId);
+    return this.#cache.bitsOf(entry) + recordKindBits(kind, usualAge) + (hasTuning ? tuningBits(type) : 0);
   }
 }
 

@@ -7,13 +7,15 @@ import {
   RecordKind,
   SnapshotHeader,
   tuningBits,
+  usualStart,
+  usualStartBits,
   writeRecordStart,
 } from "../../protocol/snapshots.ts";
 import type { BitWriter } from "../../runtime/bit-writer.ts";
 import { MAX_ENTITIES } from "../../runtime/entity.ts";
 import { ALWAYS_STALE, indexInKey, keyOf } from "./change-log.ts";
 import type { Seating } from "./connection.ts";
-import { ageIn, bitsIn, type EncodeCache } from "./encode-cache.ts";
+import type { EncodeCache } from "./encode-cache.ts";
 import type { Interest } from "./interest.ts";
 import { type Allowance, Rationer } from "./rationer.ts";
 import { PacketKind, SlotState, type View } from "./view.ts";
@@ -102,17 +104,22 @@ export class SnapshotBuilder {
         key = view.keys[slot];
         age = RecordKind.Whole;
       }
-      const entry = cache.find(world, key, age < historyFrames ? age : RecordKind.Whole);
-      const shape = cache.shapeOf(entry);
-      writeRecordStart(writer, gap, gapOrder, ageIn(shape), usualAge);
-      if ((key < firstTunedKey || key >= endTunedKey) && ageIn(shape) > 0) {
+      if (age >= historyFrames) age = RecordKind.Whole;
+      const entry = cache.find(world, key, age);
+      const startBits = usualStartBits(gap, gapOrder);
+      const isTuned = key >= firstTunedKey && key < endTunedKey;
+      // Most records are short deltas of the usual age, and then one write does.
+      const isUsual = age === usualAge && isTuned && startBits < 32;
+      if (isUsual && cache.copyShortDelta(writer, entry, usualStart(gap, gapOrder), startBits)) continue;
+      const isDelta = cache.isDelta(entry);
+      writeRecordStart(writer, gap, gapOrder, isDelta ? age : RecordKind.Whole, usualAge);
+      if (!isTuned && isDelta) {
         const { type, typeId, firstIndex, capacity } = world.layout.tables[world.typeIds[indexInKey(key)]];
         if (this.#tunedTypes.add(typeId)) writer.write(world.tuners[typeId].tuning, tuningBits(type));
         firstTunedKey = keyOf(firstIndex, 0);
         endTunedKey = keyOf(firstIndex + capacity, 0);
       }
-      if (bitsIn(shape) <= 32) writer.write(cache.dataOf(entry), bitsIn(shape));
-      else writer.writeWords(cache.arena, cache.dataOf(entry), bitsIn(shape));
+      cache.copy(writer, entry);
     }
     return writer.position <= endBit;
   }

@@ -9,11 +9,13 @@ export declare class BitWriter {
     position: number;
     /** When set, a reference that it refuses is written as "no entity". */
     referenceFilter: ReferenceFilter | undefined;
-    /** `storage` must start on a 4-byte boundary and have 8 spare bytes after the last bit. */
+    /** `storage` must start on a 4-byte boundary and have 12 spare bytes after the last bit. */
     constructor(storage: Uint8Array);
     static withCapacity(capacityBytes: number): BitWriter;
     /** Writes the low `bits` (0 to 32) of `value`. */
     write(value: number, bits: number): void;
+    /** Writes the low `bits` (0 to 64) of two words. */
+    writeWide(low: number, high: number, bits: number): void;
     /** Gives `flag` back, so that writing it and branching on it are one expression. */
     writeFlag(flag: boolean): boolean;
     /** Exponential Golomb code of a number below 2^31 - 1: one bit for 0, three for 1 and 2, and so on. */
