@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { StartError } from "../server/errors.ts";
 
-export const reportFailure = (error: unknown): void =>
+const reportFailure = (error: unknown): void =>
   console.error(error instanceof StartError ? `error: ${error.message}` : error);
 
 /** Runs what the arguments ask for, and ends the process. */

@@ -1,7 +1,7 @@
 // Chooses the moment to draw: just far enough in the past that the snapshot after it has nearly always arrived.
 import { RecentValues } from "./recent-values.ts";
 
-export const MAX_EXTRAPOLATION_MS = 100;
+const MAX_EXTRAPOLATION_MS = 100;
 const WINDOW_SECONDS = 3;
 const MIN_WINDOW = 30;
 /** One long outage must not add its length to the delay. */

@@ -113,7 +113,7 @@ export function flatten(fields: readonly Field[]): Field[] {
   });
 }
 
-export function childrenOf(node: Node): readonly Node[] {
+function childrenOf(node: Node): readonly Node[] {
   switch (node.type) {
     case "struct":
       return node.struct.fields.map((field) => field.node);

@@ -12,7 +12,7 @@ import type { Applicant } from "./service.ts";
 import { bounded } from "./text.ts";
 import type { TokenIssuer } from "./token-issuer.ts";
 
-export const MAX_KEY_LENGTH = 256;
+const MAX_KEY_LENGTH = 256;
 const MAX_RESUME_SECRETS = 8;
 /** How long `admit` waits for a leave that may be on its way, and for the saves of one that has come. */
 const PATIENCE_MS = { seated: 500, saving: 5000 };

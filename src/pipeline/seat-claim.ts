@@ -2,7 +2,7 @@
 import { ByteCursor } from "../protocol/netcode/byte-cursor.ts";
 import { USER_DATA_BYTES } from "../protocol/netcode/tokens.ts";
 
-export const BOOT_ID_BYTES = 16;
+const BOOT_ID_BYTES = 16;
 
 /** Made anew by each process. */
 export interface Secrets {

@@ -11,7 +11,7 @@ const PATHS: readonly SettingName[] = ["dataDir", "record", "tlsCert", "tlsKey"]
 
 type Texts = Readonly<Record<string, string | undefined>>;
 
-export const variableOf = (name: string): string => `TICKWIRE_${kebabCase(name).replaceAll("-", "_").toUpperCase()}`;
+const variableOf = (name: string): string => `TICKWIRE_${kebabCase(name).replaceAll("-", "_").toUpperCase()}`;
 
 /** Text becomes whichever of a string, a number, a truth value or a comma-separated list the setting takes. */
 function fromText(name: SettingName, text: string, source: string): unknown {

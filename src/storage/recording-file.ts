@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 
 const SIGNATURE = "TWREPLAY";
-export const RECORDING_FORMAT = 1;
+const RECORDING_FORMAT = 1;
 const MAX_CHUNK_BYTES = 2 ** 28;
 
 /** Its message says what is wrong with the file. */

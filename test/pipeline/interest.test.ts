@@ -48,6 +48,38 @@ test.each([0.05, 0.24, 3])(
   },
 );
 
+// The worst cases for a view that is worked out only now and then. Just under 0.25 a frame is not yet a jump.
+test.each([
+  ["an entity", 0.24, 0],
+  ["a viewpoint", 0, 0.24],
+  ["both", 0.24, 0.24],
+  ["both, unevenly", 0.09, 0.23],
+])("the edge of a view holds when %s moves head-on, and away again", async (_name, entitySpeed, viewSpeed) => {
+  const gaps = new Map();
+  const game = await start({
+    tickRate: 30,
+    viewRadius: RADIUS,
+    onCreate: (room) => void range(40).map(() => room.spawn(Unit)),
+    onTick(room) {
+      const steps = 100 - Math.abs((room.tick % 200) - 100);
+      for (const [index, unit] of room.all(Unit).entries()) unit.x = 59 + index * 0.31 - steps * entitySpeed;
+      for (const client of room.clients) client.viewpoint = { x: steps * viewSpeed, y: 0, z: 0 };
+      gaps.set(room.tick, new Map(room.all(Unit).map((unit) => [unit.$id, Math.abs(unit.x - steps * viewSpeed)])));
+    },
+  });
+  const client = await game.join("room");
+  const counts = new Set();
+  for (const _ of range(400)) {
+    await game.advance(1000 / 30);
+    const held = new Set(idsOf(client.all(Unit)));
+    counts.add(held.size);
+    expect(
+      [...gaps.get(client.tick)].filter(([id, gap]) => (held.has(id) ? gap > RADIUS * 1.15 : gap <= RADIUS)),
+    ).toEqual([]);
+  }
+  expect([Math.min(...counts), Math.max(...counts)]).toEqual([0, 40]);
+});
+
 test("an entity that hovers at the edge enters once", async () => {
   const game = await start({ ...withAvatar, viewRadius: RADIUS });
   const client = await game.join("room");

@@ -3,9 +3,9 @@ import { defineSimulation, fixed, type World } from "tickwire/lockstep";
 import { Action, Fighter, Fireball, Knockout, Pad, Strike, schema } from "../../../gen/duel/schema.ts";
 import { sparringPad } from "./sparring.ts";
 
-export const STAGE_WIDTH = fixed.from(960);
-export const BODY_HALF_WIDTH = fixed.from(24);
-export const BODY_HEIGHT = fixed.from(130);
+const STAGE_WIDTH = fixed.from(960);
+const BODY_HALF_WIDTH = fixed.from(24);
+const BODY_HEIGHT = fixed.from(130);
 export const FIST_HEIGHT = fixed.from(92);
 export const PUNCH_REACH = fixed.from(84);
 /** The tick of an action on which it strikes, and how long it lasts. */

@@ -9,7 +9,7 @@
 // | healing                | Present while nodes may still be putting back what Redis has lost                 |
 
 /** A node that has been silent for this long is dead. */
-export const NODE_LIFE_MS = 6000;
+const NODE_LIFE_MS = 6000;
 export const HEALING_MS = 4000;
 
 const script = (body: string): string => `

@@ -5,19 +5,10 @@ import { MAX_ENTITIES } from "../../runtime/entity.ts";
 import { EntityRow } from "../frames.ts";
 import { ALWAYS_STALE, indexInKey, keyOf, NEVER_STALE } from "./change-log.ts";
 import { distanceSquared } from "./spatial-grid.ts";
+import { ENTER_RADIUS, LEAVE_RADIUS, OUTER_RADIUS } from "./unrest.ts";
 import { SlotState, type View } from "./view.ts";
 import type { Viewer } from "./viewer.ts";
-import { ENTER_RADIUS, LEAVE_RADIUS, MAX_DRIFT, OUTER_RADIUS, type World } from "./world.ts";
-
-/** Views are refreshed in groups of 64 seats, so that a small room seldom builds its grid and a large one spreads the work. */
-const SEAT_GROUP_BITS = 6;
-const PHASES = 16;
-/** Prime to PHASES, so that even a few groups are far apart. */
-const PHASE_STRIDE = 7;
-
-const hasDrifted = (world: World, viewer: Viewer): boolean =>
-  world.hasDrifted((((viewer.seat >>> SEAT_GROUP_BITS) * PHASE_STRIDE) & (PHASES - 1)) / PHASES) ||
-  viewer.drift >= world.radius * MAX_DRIFT;
+import type { World } from "./world.ts";
 
 export class Interest {
   /** The entities of the view at hand. Shared, so that no view needs a table of the whole room. */
@@ -26,9 +17,9 @@ export class Interest {
   /** Call once for each scan, after the viewer has followed it. Most calls find that the view is still good. */
   update(world: World, viewer: Viewer, view: View): void {
     const seesFar = viewer.seesEverywhere || viewer.overrides !== undefined;
-    if (viewer.hasChanged || (seesFar && world.hasChurn) || world.disturbs(viewer.seat, viewer)) {
+    if (viewer.hasChanged || (seesFar && world.hasChurn) || world.unrest.disturbs(viewer.seat, viewer)) {
       this.#refresh(world, viewer, view);
-    } else if (world.placedCount > 0 && !viewer.seesEverywhere && hasDrifted(world, viewer)) {
+    } else if (world.placedCount > 0 && !viewer.seesEverywhere && world.unrest.hasDrifted(viewer.seat, viewer.drift)) {
       this.#refreshDistances(world, viewer, view);
     }
   }

@@ -7,7 +7,7 @@ import { OverrideMode } from "../records.ts";
 import { distanceSquared, type Position } from "./spatial-grid.ts";
 import type { World } from "./world.ts";
 
-export const Reach = { Never: 0, IfNear: 1, Always: 2 } as const;
+const Reach = { Never: 0, IfNear: 1, Always: 2 } as const;
 
 const row = new Int32Array(SeatRow.words);
 const point = new Float64Array(3);
@@ -77,9 +77,9 @@ export class Viewer implements Position {
     }
     if (mode === ViewMode.Point) {
       readPoint(world, row, SeatRow.target, point);
-      this.#moveTo(point, 0, world.maxStepSquared);
+      this.#moveTo(point, 0, world.unrest.maxStepSquared);
     } else if (mode === ViewMode.Follow) {
-      this.#moveTo(world.positions, row[SeatRow.target] * 3, world.maxStepSquared);
+      this.#moveTo(world.positions, row[SeatRow.target] * 3, world.unrest.maxStepSquared);
     }
     return true;
   }

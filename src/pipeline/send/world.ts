@@ -13,22 +13,8 @@ import {
 import { ChangeLog } from "./change-log.ts";
 import { distanceSquared, type Position, SpatialGrid } from "./spatial-grid.ts";
 import { Tuner } from "./tuner.ts";
+import { ENTER_RADIUS, Unrest } from "./unrest.ts";
 
-/**
- * Distances are in multiples of the room's radius. A view is worked out again before any entity, or its own viewpoint,
- * has drifted by MAX_DRIFT, so the two close or part by under 0.03: all within 1 is held, and nothing is beyond 1.11.
- * A step longer than MAX_STEP is a jump. It makes the views around it refresh at once, and the others no sooner.
- */
-export const MAX_DRIFT = 0.015;
-const MAX_STEP = 0.005;
-/** After skipped frames, a step may be up to this many times as long and not be a jump. */
-const MAX_STEPS_AT_ONCE = 4;
-export const ENTER_RADIUS = 1.03;
-export const LEAVE_RADIUS = 1.08;
-export const OUTER_RADIUS = 1.15;
-
-/** With more disturbances than this in one frame, testing each costs more than refreshing every view. */
-const MAX_DISTURBANCES = 96;
 /** Ages 1 to 8. */
 const COMMON_AGES = 0x1fe;
 const warmed = new Int32Array(1);
@@ -39,6 +25,7 @@ export class World {
   readonly radius: number;
   readonly tuners: readonly Tuner[];
   readonly changes: ChangeLog;
+  readonly unrest: Unrest;
   /** The frame that was last scanned, or -1. */
   frame = -1;
   /** Its low 32 bits. */
@@ -46,7 +33,6 @@ export class World {
   /** Where it starts in `frames.words`. */
   frameAt = 0;
   scans = 0;
-  maxStepSquared = 0;
 
   // By entity index.
   /** 0 where there is no entity. */
@@ -76,16 +62,8 @@ export class World {
 
   readonly #versions: Int32Array;
   readonly #grid: SpatialGrid;
-  readonly #disturbances = new Float64Array(MAX_DISTURBANCES * 3);
-  readonly #disturbedSeats: Int32Array;
   readonly #point = new Float64Array(3);
-  /** In the last scan, jumps aside. */
-  readonly #longestStepSquared = new Float64Array(1);
-  /** The sum of each scan's longest step, in units of MAX_DRIFT: before the last scan, and after it. */
-  #driftBefore = 0;
-  #drift = 0;
   #warmedAges = 0;
-  #disturbanceCount = 0;
   #isGridStale = true;
   #mustRescanAll = false;
 
@@ -108,7 +86,7 @@ export class World {
     this.firstOwned = new Int32Array(layout.spec.maxSeats).fill(-1);
     this.nextOwned = new Int32Array(capacity);
     this.#versions = new Int32Array(capacity);
-    this.#disturbedSeats = new Int32Array(layout.spec.maxSeats);
+    this.unrest = new Unrest(this.radius, layout.spec.maxSeats);
     this.#grid = new SpatialGrid(capacity, this.radius * ENTER_RADIUS, layout.axes[2] ? 2 : 1);
     for (const { typeId, firstIndex, capacity: rows, firstWord, rowWords, isPositioned } of layout.tables) {
       for (let row = 0; row < rows; row++)
@@ -128,41 +106,24 @@ export class World {
     return distanceSquared(this.positions, index * 3, from);
   }
 
-  /** Whether something that this viewer might see has appeared, vanished or jumped in this frame. */
-  disturbs(seat: number, position: Position): boolean {
-    if (this.#disturbanceCount === 0 && !this.hasChurn) return false;
-    if (this.#disturbanceCount > MAX_DISTURBANCES || this.#disturbedSeats[seat] === this.scans) return true;
-    const limit = (this.radius * OUTER_RADIUS) ** 2;
-    for (let i = 0; i < this.#disturbanceCount; i++)
-      if (distanceSquared(this.#disturbances, i * 3, position) <= limit) return true;
-    return false;
-  }
-
-  /** True once for each MAX_DRIFT that entities may have moved. Views with different phases (0 to 1) take turns. */
-  hasDrifted(phase: number): boolean {
-    return ((this.#drift + phase) | 0) !== ((this.#driftBefore + phase) | 0);
-  }
-
   /** False if tick overwrote the frame meanwhile. Then nothing may be sent until a later scan succeeds. */
   scan(frame: number, isCacheCold: boolean): boolean {
     // After many skipped frames a version could have wrapped back to the value that was last seen.
     const rescansAll = this.#mustRescanAll || frame - this.frame > 1 << (VERSION_BITS - 1);
-    this.maxStepSquared = (this.radius * MAX_STEP * Math.min(frame - this.frame, MAX_STEPS_AT_ONCE)) ** 2;
-    this.#longestStepSquared[0] = 0;
+    this.scans = (this.scans + 1) | 0;
+    this.unrest.beginScan(this.scans, frame - this.frame);
     this.frame = frame;
     this.stamp = frame | 0;
     this.frameAt = this.frames.startOf(this.stamp);
     this.changes.beginFrame(this.stamp);
-    this.scans = (this.scans + 1) | 0;
     this.hasChurn = rescansAll;
     this.#warmedAges = isCacheCold ? this.encodedAges & COMMON_AGES : 0;
     this.encodedAges = 0;
-    this.#disturbanceCount = rescansAll ? MAX_DISTURBANCES + 1 : 0;
+    if (rescansAll) this.unrest.disturbAll();
     if (this.frames.holds(frame)) for (const table of this.layout.tables) this.#scanTable(table, rescansAll);
     this.#mustRescanAll = !this.frames.holds(frame);
     if (this.#mustRescanAll) return false;
-    this.#driftBefore = this.#drift % 1;
-    this.#drift = this.#driftBefore + Math.sqrt(this.#longestStepSquared[0]) / (this.radius * MAX_DRIFT);
+    this.unrest.endScan();
     if (this.hasChurn) this.#sortEntities();
     for (const tuner of this.tuners) tuner.retune();
     return true;
@@ -239,27 +200,18 @@ export class World {
       (positions[index * 3 + 1] - point[1]) ** 2 +
       (positions[index * 3 + 2] - point[2]) ** 2;
     if (stepSquared === 0) return;
-    const hasJumped = changedVersions !== -1 && stepSquared > this.maxStepSquared;
-    if (hasJumped) this.#disturbAround(index);
-    else if (changedVersions !== -1) this.#longestStepSquared[0] = Math.max(this.#longestStepSquared[0], stepSquared);
+    // A new entity has come from nowhere.
+    if (changedVersions !== -1) this.unrest.moved(positions, index * 3, point, stepSquared);
     positions[index * 3] = point[0];
     positions[index * 3 + 1] = point[1];
     positions[index * 3 + 2] = point[2];
-    if (hasJumped) this.#disturbAround(index);
     this.#isGridStale = true;
   }
 
   #disturbViewersOf(index: number): void {
-    const owner = ownerIn(this.access[index]);
-    if (owner < this.#disturbedSeats.length) this.#disturbedSeats[owner] = this.scans;
-    if (this.#isFarVisible(index)) this.#disturbanceCount = MAX_DISTURBANCES + 1;
-    else this.#disturbAround(index);
-  }
-
-  #disturbAround(index: number): void {
-    if (this.#disturbanceCount > MAX_DISTURBANCES || this.#disturbanceCount++ === MAX_DISTURBANCES) return;
-    for (let axis = 0; axis < 3; axis++)
-      this.#disturbances[(this.#disturbanceCount - 1) * 3 + axis] = this.positions[index * 3 + axis];
+    this.unrest.disturbSeat(ownerIn(this.access[index]));
+    if (this.#isFarVisible(index)) this.unrest.disturbAll();
+    else this.unrest.disturbAround(this.positions, index * 3);
   }
 
   #isFarVisible(index: number): boolean {

@@ -3,7 +3,6 @@ import type { Game } from "../../game/definition.ts";
 import { MessageScratch } from "../../protocol/messages.ts";
 import { Tally } from "../../protocol/tally.ts";
 import { Doorbell } from "../../shm/doorbell.ts";
-import { RingReader } from "../../shm/ring.ts";
 import type { Clock, PipelineConfig } from "../config.ts";
 import type {
   Census,
@@ -19,36 +18,20 @@ import { TICK_DURATIONS_MS, TickCounter } from "../counters.ts";
 import type { RoomMemory } from "../frames.ts";
 import type { RoomRoster, RoomRow } from "../inspection.ts";
 import type { PipelineMemory } from "../memory.ts";
-import {
-  CLOSE_REASONS,
-  Close,
-  type CloseReason,
-  Drop,
-  GENERATION,
-  Input,
-  Join,
-  Message,
-  Refuse,
-  Resume,
-  SLOT,
-  toLeaveReason,
-} from "../records.ts";
 import { prepareKind, type RoomKind } from "./game-room.ts";
-import type { RoomClient } from "./room-client.ts";
-import { RoomDirectory, type RoomEntry, type Seated } from "./room-directory.ts";
+import { RoomDirectory, type RoomEntry } from "./room-directory.ts";
 import { manageRoom } from "./room-hosting.ts";
-import { type RoomPort, serviceNamesOf } from "./room-port.ts";
+import { serviceNamesOf } from "./room-port.ts";
 import { logIdsOf, rosterOf, searchRooms } from "./room-roster.ts";
 import type { RoomRunner } from "./room-runner.ts";
 import { SendQueue } from "./send-queue.ts";
 import type { TickClock } from "./tick-clock.ts";
+import { TickIntake } from "./tick-intake.ts";
 
 const WARNING_INTERVAL_MS = 5000;
 /** With many rooms due at once, send starts on the first of them after this long. */
 const FLUSH_AFTER_MS = 2;
 const FULL_RING_RETRY_MS = 2;
-/** The ends of a connection that an operator may want to look into. */
-const NOTABLE_ENDS: readonly CloseReason[] = ["timeout", "too-slow", "protocol-error"];
 
 export interface TickSetup {
   readonly game: Game;
@@ -63,11 +46,9 @@ export class TickStage {
   readonly #host: TickHost;
   readonly #counters: Float64Array;
   readonly #doorbell: Doorbell;
-  readonly #ring: RingReader;
-  readonly #released: Int32Array;
   readonly #queues: SendQueue[];
   readonly #directory: RoomDirectory;
-  readonly #bySlot: (Seated | undefined)[];
+  readonly #intake: TickIntake;
   readonly #isInCluster: boolean;
   readonly #leaveCalls = new Tally();
   #warnedAtMs = Number.NEGATIVE_INFINITY;
@@ -85,10 +66,7 @@ export class TickStage {
     this.#isInCluster = config.nodeId !== undefined;
     this.#counters = new Float64Array(memory.tick.counters);
     this.#doorbell = new Doorbell(memory.tick.doorbell);
-    this.#ring = new RingReader(memory.tick.fromReceive);
-    this.#released = new Int32Array(memory.tick.released);
     this.#queues = memory.senders.map((sender) => new SendQueue(sender));
-    this.#bySlot = new Array(config.maxClients).fill(undefined);
     this.#directory = new RoomDirectory(config, kinds, this.#queues, {
       clock,
       host,
@@ -101,11 +79,12 @@ export class TickStage {
       firstFrame: config.firstCounter,
       wake: () => this.#doorbell.ring(),
     });
+    this.#intake = new TickIntake(memory.tick, this.#directory, this.#queues, host);
   }
 
   /** Runs one tick of every room that is due, and gives the time of the next call. */
   step(): number {
-    this.#readRing();
+    this.#intake.read();
     const { entries } = this.#directory;
     let nowMs = this.#clock.nowMs();
     let flushedAtMs = nowMs;
@@ -140,12 +119,9 @@ export class TickStage {
 
   resume(request: ResumeRequest): SeatAnswer {
     // After a stall, the connection that made this secret the seat's own may still be waiting in the ring.
-    this.#readRing();
+    this.#intake.read();
     this.#doorbell.ring();
-    const seated = this.#bySlot.find(
-      (other) => other?.port.runner.room.id === request.roomId && other.client.resumeKeys.accepts(request.secrets),
-    );
-    return this.#directory.resume(seated, request);
+    return this.#directory.resume(this.#intake.holderOf(request), request);
   }
 
   /** What a read of the player's saved data might have to wait for. */
@@ -289,74 +265,6 @@ export class TickStage {
     let isEmpty = true;
     for (const queue of this.#queues) isEmpty = queue.flush() && isEmpty;
     return isEmpty;
-  }
-
-  #readRing(): void {
-    const ring = this.#ring;
-    const { words } = ring;
-    for (let at = ring.peek(); at >= 0; at = ring.peek()) {
-      const slot = words[at + SLOT];
-      const seated = this.#bySlot[slot];
-      const kind = words[at];
-      if (kind === Resume.kind) seated?.client.resumeKeys.connected(words[at + Resume.ticket]);
-      if (kind === Join.kind) {
-        this.#join(slot, words[at + GENERATION], words[at + Join.ticket], words[at + Join.sender]);
-      } else if (seated && !seated.client.hasLeft) {
-        this.#pass(seated.port, seated.client, at);
-      }
-      if (kind === Close.kind) {
-        if (seated) this.#noteEnd(seated, CLOSE_REASONS[words[at + Close.reason]]);
-        this.#bySlot[slot] = undefined;
-        Atomics.store(this.#released, slot, words[at + GENERATION]);
-      }
-      ring.release();
-    }
-  }
-
-  #noteEnd({ port: { runner }, client }: Seated, reason: CloseReason): void {
-    const message = `a client's connection ended: ${client.departure?.reason ?? reason}`;
-    if (NOTABLE_ENDS.includes(reason)) this.#host.note?.("info", message, logIdsOf(runner.room, client));
-    else this.#directory.trace?.(message, runner.room, client);
-  }
-
-  /** Passes a seated client's record to its room. */
-  #pass(port: RoomPort, { seat }: RoomClient, at: number): void {
-    const { words } = this.#ring;
-    const kind = words[at];
-    if (kind === Input.kind) {
-      if (!port.input(seat, words, at + Input.values)) this.#counters[TickCounter.inputsDropped]++;
-    } else if (kind === Message.kind) {
-      port.message(seat, this.#ring, at + Message.body);
-    } else if (kind === Resume.kind) {
-      port.apply({ kind: "resume", seat, isFresh: words[at + Resume.isFresh] === 1 });
-    } else if (kind === Drop.kind) {
-      port.apply({ kind: "drop", seat });
-    } else {
-      port.apply({ kind: "depart", seat, reason: toLeaveReason(CLOSE_REASONS[words[at + Close.reason]]) });
-    }
-  }
-
-  #join(slot: number, generation: number, ticket: number, sender: number): void {
-    const reservation = this.#directory.claim(ticket);
-    if (reservation && !reservation.port.runner.isClosed) {
-      const { port, seat } = reservation;
-      const { player, spectate, team, options, admission, resumeSecret } = reservation.request;
-      port.apply(
-        { kind: "arrive", seat, arrival: { player, spectate, team, options, admission } },
-        { connection: { slot, generation, resumeSecret } },
-      );
-      this.#bySlot[slot] = { port, client: port.bySeat[seat], sender };
-      this.#directory.trace?.(`${JSON.stringify(player.name)} connected`, port.runner.room, port.bySeat[seat]);
-      return;
-    }
-    const queue = this.#queues[sender];
-    const goodbye = reservation?.port.runner.room.farewell ?? {
-      reason: "refused",
-      code: "seat-expired",
-      message: "the seat was not taken in time",
-    };
-    const at = queue.pushGoodbye(Refuse, slot, goodbye);
-    queue.records.words[at + GENERATION] = generation;
   }
 }
 

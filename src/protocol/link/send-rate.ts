@@ -2,7 +2,7 @@
 // slower rate would save, while a full queue is what makes a game feel slow.
 
 const INTERVAL_MS = 200;
-export const MIN_BYTES_PER_SECOND = 4000;
+const MIN_BYTES_PER_SECOND = 4000;
 /** Queueing up to this is tolerated; it includes the time that one packet takes on a slow link. */
 const QUEUE_TOLERANCE_MS = 45;
 /** So many intervals of a round trip that stays up, although we sent less, mean a longer path and not a queue. */
