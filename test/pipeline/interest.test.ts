@@ -54,7 +54,7 @@ test.each([
   ["a viewpoint", 0, 0.24],
   ["both", 0.24, 0.24],
   ["both, unevenly", 0.09, 0.23],
-])("the edge of a view holds when %s moves head-on, and away again", async (_name, entitySpeed, viewSpeed) => {
+])("the edge of a view holds under a head-on approach by %s", async (_name, entitySpeed, viewSpeed) => {
   const gaps = new Map();
   const game = await start({
     tickRate: 30,
