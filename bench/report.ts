@@ -73,7 +73,14 @@ export async function writeReport(): Promise<void> {
     panel("Bytes per client-snapshot", "bytesPerClientSnapshot", 3),
   ];
   const crowd = results[3];
-  const large = await alone("server", jobOf("crowd", 1, 1500), ROUNDS);
+  const largeRows: string[][] = [];
+  for (const players of [1500, 2000]) {
+    const large = await alone("server", jobOf("crowd", 1, players), ROUNDS);
+    largeRows.push([
+      `${players.toLocaleString("en")} \`crowd\` players on one core`,
+      `${describeLoad(large)}; ${figure(large.overrunPercent)}% of ticks overran`,
+    ]);
+  }
   const idle = await measureIdle(jobOf("crowd"));
   const joins = await measureJoins(jobOf("squad", 100));
   const { tickwire, protobuf } = compareCodecs();
@@ -98,10 +105,7 @@ export async function writeReport(): Promise<void> {
         "1,000 `crowd` players on one core",
         `${describeLoad(crowd.tickwire)}; Colyseus ${describeLoad(crowd.colyseus)}`,
       ],
-      [
-        "1,500 `crowd` players on one core",
-        `${describeLoad(large)}; ${figure(large.overrunPercent)}% of ticks overran`,
-      ],
+      ...largeRows,
       ["Replication CPU at 200 and 2,000 `crowd` players", await scaling()],
       [
         "Memory of the process on `crowd`",

@@ -1,6 +1,9 @@
 import { type BufferedSink, MAX_DATAGRAM_BYTES } from "../protocol/wire.ts";
 
 const BATCH_DATAGRAMS = 64;
+/** A datagram takes the first free place from one that its length picks. So few views are in use, and they stay in the cache. */
+const PLACES = 4 * BATCH_DATAGRAMS;
+const PLACE_STRIDE = 7;
 
 /** Datagram, port and address, for each in turn. */
 export type Batch = (Uint8Array | number | string)[];
@@ -13,8 +16,9 @@ export interface BatchSocket {
 /** Gathers datagrams for `sendMany`. */
 export class BatchSender implements BufferedSink {
   readonly #socket: BatchSocket;
-  readonly #storage = new Uint8Array(BATCH_DATAGRAMS * MAX_DATAGRAM_BYTES);
-  /** A view for each place and length, and an array for each count, since making either allocates. */
+  readonly #storage = new Uint8Array(PLACES * MAX_DATAGRAM_BYTES);
+  readonly #isTaken = new Uint8Array(PLACES);
+  /** A view for each length and each place that it can take, and an array for each count, since making either allocates. */
   readonly #views = new Array<Uint8Array | undefined>(BATCH_DATAGRAMS * (MAX_DATAGRAM_BYTES + 1)).fill(undefined);
   readonly #batches: Batch[] = Array.from({ length: BATCH_DATAGRAMS + 1 }, (_, count) => new Array(count * 3).fill(""));
   #count = 0;
@@ -25,15 +29,19 @@ export class BatchSender implements BufferedSink {
   }
 
   send(datagram: Uint8Array, port: number, address: string): void {
-    const place = this.#count++;
+    const { length } = datagram;
+    let place = (length * PLACE_STRIDE) & (PLACES - 1);
+    let key = length;
+    for (; this.#isTaken[place] === 1; key += MAX_DATAGRAM_BYTES + 1) place = (place + 1) & (PLACES - 1);
+    this.#isTaken[place] = 1;
     const start = place * MAX_DATAGRAM_BYTES;
-    const key = datagram.length * BATCH_DATAGRAMS + place;
+    const at = 3 * this.#count++;
     const full = this.#batches[BATCH_DATAGRAMS];
     this.#storage.set(datagram, start);
-    this.#views[key] ??= this.#storage.subarray(start, start + datagram.length);
-    full[place * 3] = this.#views[key];
-    full[place * 3 + 1] = port;
-    full[place * 3 + 2] = address;
+    this.#views[key] ??= this.#storage.subarray(start, start + length);
+    full[at] = this.#views[key];
+    full[at + 1] = port;
+    full[at + 2] = address;
     if (this.#count === BATCH_DATAGRAMS) this.#sendGathered();
   }
 
@@ -61,6 +69,7 @@ export class BatchSender implements BufferedSink {
       first++;
       refusals = 0;
     }
+    if (this.#count > 0) this.#isTaken.fill(0);
     this.#count = 0;
   }
 

@@ -105,3 +105,21 @@ test("a worker that starts later reads the same time as the main thread", async 
   expect(workerMs).toBeGreaterThan(beforeMs - 1);
   expect(workerMs).toBeLessThan(nowMs() + 1);
 });
+
+test.each([
+  ["one length", () => 1200],
+  ["lengths that pick the same places", (i) => 18 + (i % 4) * 256 + (i % 3) * 37],
+  ["every length", (i) => 1 + ((i * 77) % 1200)],
+])("datagrams of %s leave a batch whole and in order", (_name, lengthOf) => {
+  const left = [];
+  const sender = new BatchSender({
+    sendMany(batch) {
+      for (let at = 0; at < batch.length; at += 3) left.push(`${batch[at + 1]} ${batch[at].toHex()}`);
+      return batch.length / 3;
+    },
+  });
+  const datagrams = Array.from({ length: 1200 }, (_, i) => new Uint8Array(lengthOf(i)).fill(i));
+  for (const [port, datagram] of datagrams.entries()) sender.send(datagram, port, "127.0.0.1");
+  expect(sender.flush()).toBe(0);
+  expect(left).toEqual(datagrams.map((datagram, port) => `${port} ${datagram.toHex()}`));
+});
