@@ -31,10 +31,11 @@ export class BatchSender implements BufferedSink {
   send(datagram: Uint8Array, port: number, address: string): void {
     const { length } = datagram;
     let place = (length * PLACE_STRIDE) & (PLACES - 1);
-    let key = length;
-    for (; this.#isTaken[place] === 1; key += MAX_DATAGRAM_BYTES + 1) place = (place + 1) & (PLACES - 1);
+    let probes = 0;
+    for (; this.#isTaken[place] === 1; probes++) place = (place + 1) & (PLACES - 1);
     this.#isTaken[place] = 1;
     const start = place * MAX_DATAGRAM_BYTES;
+    const key = probes * (MAX_DATAGRAM_BYTES + 1) + length;
     const at = 3 * this.#count++;
     const full = this.#batches[BATCH_DATAGRAMS];
     this.#storage.set(datagram, start);

@@ -2,10 +2,11 @@
 // once in a frame, and copied for every client that needs it.
 import { Identity } from "../../protocol/snapshots.ts";
 import { BitWriter } from "../../runtime/bit-writer.ts";
+import { Audience } from "../../runtime/schema.ts";
 import { MAX_ENTITY_BYTES } from "../../runtime/sizes.ts";
 import { SendCounter } from "../counters.ts";
 import { EntityRow, originIn, teleportsIn } from "../frames.ts";
-import { audienceInKey, indexInKey } from "./change-log.ts";
+import { audienceInKey, indexInKey, keyOf } from "./change-log.ts";
 import type { World } from "./world.ts";
 
 // The table is direct-mapped: a collision only costs another encoding.
@@ -23,6 +24,8 @@ const EPOCH_STEP = 1 << 15;
 const INLINE_BITS = 64;
 
 const MAX_ARENA_WORDS = 2 ** 20;
+/** An age is encoded ahead if the last frame had this many records of it for each entity that has now changed. */
+const AHEAD_DEMAND = 3;
 
 const tagOf = (key: number, ageFrames: number): number => (key << 6) | ageFrames;
 const entryOf = (key: number, ageFrames: number): number =>
@@ -55,9 +58,26 @@ export class EncodeCache {
     this.#arenaEnd = 0;
     this.isTorn = false;
     this.#epoch = (this.#epoch + EPOCH_STEP) | 0;
-    if (this.#epoch !== 0) return;
-    this.#entries.fill(0);
-    this.#epoch = EPOCH_STEP;
+    if (this.#epoch === 0) {
+      this.#entries.fill(0);
+      this.#epoch = EPOCH_STEP;
+    }
+    const { recordsByAge, changedCount } = world;
+    for (let age = 1; age < recordsByAge.length; age++) {
+      if (recordsByAge[age] > AHEAD_DEMAND * changedCount) this.#encodeAhead(world, age);
+      recordsByAge[age] = 0;
+    }
+  }
+
+  /** Nearly all of these will be asked for, but at random. In order, the frames are read as streams. */
+  #encodeAhead(world: World, ageFrames: number): void {
+    const { changed, changedCount, frames, generations, valueOffsets } = world;
+    const baseAt = frames.startOf((world.stamp - ageFrames) | 0) + EntityRow.generation - EntityRow.values;
+    for (let i = 0; i < changedCount; i++) {
+      const index = changed[i];
+      if (frames.words[baseAt + valueOffsets[index]] === generations[index])
+        this.#encode(world, keyOf(index, Audience.All), ageFrames);
+    }
   }
 
   /** Gives an entry, good until the next is encoded. An age of 0 asks for the whole entity. */
@@ -132,7 +152,6 @@ export class EncodeCache {
     writer.position = 0;
     type.writeDelta(writer, words, at, words, baseAt, audienceInKey(key), tuner.tuning, ageFrames);
     tuner.observe(words, at, baseAt, ageFrames);
-    world.encodedAges |= 1 << ageFrames;
     return writer.position <= type.maxBits + 32 && frames.holds(baseStamp);
   }
 

@@ -94,10 +94,7 @@ export class RoomFeed {
     const world = this.#world;
     const hasNewFrame = this.#newestFrame > world.frame;
     // If the frame has been overwritten, a newer one is on its way.
-    if (
-      hasNewFrame ? !world.scan(this.#newestFrame, this.#host.isCacheCold) : this.#readyCount === 0 || !this.#isClosing
-    )
-      return;
+    if (hasNewFrame ? !world.scan(this.#newestFrame) : this.#readyCount === 0 || !this.#isClosing) return;
 
     for (; this.#readyCount > 0; this.#readyCount--, this.#pendingCount--) {
       this.#apply(this.#pending.peek());

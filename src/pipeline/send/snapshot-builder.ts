@@ -64,6 +64,7 @@ export class SnapshotBuilder {
       this.#ration(seating, allowance);
       if (!this.#write(writer, world, view, start + allowance.bits) || !world.frames.holds(world.frame)) return false;
     }
+    if (header.usualAge < world.recordsByAge.length) world.recordsByAge[header.usualAge] += header.recordCount;
     const kind = header.isComplete ? PacketKind.Complete : PacketKind.Partial;
     view.recordSnapshot(sequence, world.stamp, kind, this.#slots, header.recordCount);
     return !this.#cache.isTorn;

@@ -15,9 +15,8 @@ import { distanceSquared, type Position, SpatialGrid } from "./spatial-grid.ts";
 import { Tuner } from "./tuner.ts";
 import { ENTER_RADIUS, Unrest } from "./unrest.ts";
 
-/** Ages 1 to 8. */
-const COMMON_AGES = 0x1fe;
-const warmed = new Int32Array(1);
+/** Few clients have older baselines than this, and never many the same one. */
+const COMMON_AGES = 10;
 
 export class World {
   readonly layout: RoomLayout;
@@ -57,13 +56,15 @@ export class World {
 
   /** Whether any entity came, went or changed hands in this frame. */
   hasChurn = false;
-  /** A bit for each baseline age that has been encoded since the last scan. */
-  encodedAges = 0;
+  /** The entities whose public fields changed in this frame, new ones aside. */
+  readonly changed: Int32Array;
+  changedCount = 0;
+  /** By baseline age: how many records have been in snapshots of that usual age, since `EncodeCache` last looked. */
+  readonly recordsByAge = new Int32Array(COMMON_AGES + 1);
 
   readonly #versions: Int32Array;
   readonly #grid: SpatialGrid;
   readonly #point = new Float64Array(3);
-  #warmedAges = 0;
   #isGridStale = true;
   #mustRescanAll = false;
 
@@ -82,6 +83,7 @@ export class World {
     this.isPlaced = new Uint8Array(capacity);
     this.changes = new ChangeLog(capacity);
     this.farVisible = new Int32Array(capacity);
+    this.changed = new Int32Array(capacity);
     this.placed = new Int32Array(capacity);
     this.firstOwned = new Int32Array(layout.spec.maxSeats).fill(-1);
     this.nextOwned = new Int32Array(capacity);
@@ -107,7 +109,7 @@ export class World {
   }
 
   /** False if tick overwrote the frame meanwhile. Then nothing may be sent until a later scan succeeds. */
-  scan(frame: number, isCacheCold: boolean): boolean {
+  scan(frame: number): boolean {
     // After many skipped frames a version could have wrapped back to the value that was last seen.
     const rescansAll = this.#mustRescanAll || frame - this.frame > 1 << (VERSION_BITS - 1);
     this.scans = (this.scans + 1) | 0;
@@ -117,8 +119,7 @@ export class World {
     this.frameAt = this.frames.startOf(this.stamp);
     this.changes.beginFrame(this.stamp);
     this.hasChurn = rescansAll;
-    this.#warmedAges = isCacheCold ? this.encodedAges & COMMON_AGES : 0;
-    this.encodedAges = 0;
+    this.changedCount = 0;
     if (rescansAll) this.unrest.disturbAll();
     if (this.frames.holds(frame)) for (const table of this.layout.tables) this.#scanTable(table, rescansAll);
     this.#mustRescanAll = !this.frames.holds(frame);
@@ -144,7 +145,6 @@ export class World {
     const { generations, access, traits } = this;
     const versions = this.#versions;
     const { frameAt } = this;
-    const warmedAges = this.#warmedAges;
     const endIndex = table.firstIndex + words[frameAt + table.typeId];
     for (
       let index = table.firstIndex, at = frameAt + table.firstWord;
@@ -159,17 +159,8 @@ export class World {
         this.#replace(table, index, at, rescansAll);
       } else if (generation !== 0 && words[at + EntityRow.versions] !== versions[index]) {
         this.#update(table, index, at, words[at + EntityRow.versions] ^ versions[index]);
-        if (warmedAges !== 0) this.#warmBaselines(at - frameAt + EntityRow.values, warmedAges);
       }
       traits[index] = words[at + EntityRow.traits];
-    }
-  }
-
-  /** Reads a changed entity's likely baselines now, in order, since encoding will come to them at random. */
-  #warmBaselines(offset: number, ages: number): void {
-    const { frames, stamp } = this;
-    for (let rest = ages; rest !== 0; rest &= rest - 1) {
-      warmed[0] ^= frames.words[frames.startOf((stamp - 31 + Math.clz32(rest & -rest)) | 0) + offset];
     }
   }
 
@@ -192,6 +183,7 @@ export class World {
     const { positions } = this;
     this.#versions[index] = words[at + EntityRow.versions];
     if (!this.changes.note(index, changedVersions, this.stamp)) return;
+    if (changedVersions !== -1) this.changed[this.changedCount++] = index;
 
     const point = this.#point;
     type.locate(words, at + EntityRow.values, point, 0);
