@@ -78,7 +78,7 @@ export async function writeReport(): Promise<void> {
     const large = await alone("server", jobOf("crowd", 1, players), ROUNDS);
     largeRows.push([
       `${players.toLocaleString("en")} \`crowd\` players on one core`,
-      `${describeLoad(large)}; ${figure(large.overrunPercent)}% of ticks overran`,
+      `${describeLoad(large)}; ${figure(large.overrunPercent)}% of ticks overran; ${figure(large.memoryMiB)} MiB`,
     ]);
   }
   const idle = await measureIdle(jobOf("crowd"));
