@@ -73,7 +73,7 @@ export class EncodeCache {
   #encodeAhead(world: World, ageFrames: number): void {
     const { changed, changedCount, frames, generations, valueOffsets } = world;
     const baseAt = frames.startOf((world.stamp - ageFrames) | 0) + EntityRow.generation - EntityRow.values;
-    for (let i = 0; i < changedCount; i++) {
+    for (let i = 0; i < changedCount && this.#arenaEnd < MAX_ARENA_WORDS / 2; i++) {
       const index = changed[i];
       if (frames.words[baseAt + valueOffsets[index]] === generations[index])
         this.#encode(world, keyOf(index, Audience.All), ageFrames);
