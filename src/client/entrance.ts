@@ -106,6 +106,7 @@ export class Entrance<Types extends Messages, World> {
       this.#memoryName,
     );
     const [hostUrl = this.#calls.url, ...otherUrls] = seat.nodeUrls.map(lobbyUrl);
+    const urls = [...new Set([hostUrl, this.#calls.url, ...otherUrls].map(String))];
     const session = await Session.open({
       platform,
       seat,
@@ -118,23 +119,23 @@ export class Entrance<Types extends Messages, World> {
       inputType: seat.inputName ? (schema.messages[seat.inputName] as InputType) : undefined,
       prediction: this.#how as PredictionOptions,
       switches: this.#switches,
-      askToResume: () => this.#askAround([...new Set([hostUrl, this.#calls.url, ...otherUrls].map(String))], keys),
+      askToResume: (isFresh) => this.#askAround(urls, keys, isFresh),
     });
     return new ClientRoom(seat, session, this.#switches, keys);
   }
 
   /** Each on a connection of its own, since the lobby's may be as dead as the room's. If the host has died, another node says so. */
-  async #askAround([url, ...others]: string[], keys: SeatKeys): Promise<Seat> {
+  async #askAround([url, ...others]: string[], keys: SeatKeys, isFresh: boolean): Promise<Seat> {
     const calls = new LobbyCalls(new URL(url), this.#platform);
     const cancel = this.#platform.after(RESUME_PATIENCE_MS, () => calls.close());
-    return this.#askToResume(calls, keys.seat, false)
+    return this.#askToResume(calls, keys.seat, isFresh)
       .finally(() => {
         cancel();
         calls.close();
       })
       .catch((error: TickwireError) => {
         if (others.length === 0 || error.code === "seat-expired") throw error;
-        return this.#askAround(others, keys);
+        return this.#askAround(others, keys, isFresh);
       });
   }
 

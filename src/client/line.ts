@@ -23,7 +23,8 @@ export interface LineSetup extends Omit<DatagramRoute, "server"> {
   readonly seat: Seat;
   readonly keys: SeatKeys;
   readonly switches: Switches;
-  askToResume(): Promise<Seat>;
+  /** `isFresh` if the client has no link to go on with. */
+  askToResume(isFresh: boolean): Promise<Seat>;
 }
 
 export interface LineListener {
@@ -53,6 +54,8 @@ export class Line {
   readonly #setup: LineSetup;
   readonly #listener: LineListener;
   readonly #timeoutMs: number;
+  /** Until then a denied first handshake is tried again with a new token. */
+  readonly #persistsUntilMs: number;
   #channel: DatagramChannel | undefined;
   /** The one that was last opened. */
   #transport: Transport = "udp";
@@ -71,6 +74,8 @@ export class Line {
     this.#setup = setup;
     this.#listener = listener;
     this.#timeoutMs = tokenOf(setup.seat).timeoutSeconds * 1000;
+    // A handshake that the page before a reload left on its way can void the new page's token.
+    this.#persistsUntilMs = setup.keys.seat.secrets.length > 0 ? setup.platform.nowMs() + this.#timeoutMs : -NEVER;
     this.connection = this.#dial(setup.seat, 0);
   }
 
@@ -95,10 +100,11 @@ export class Line {
     this.#expectingSinceMs = awaitsAck ? Math.min(this.#expectingSinceMs, nowMs) : NEVER;
     const pollAtMs = connection.poll(nowMs);
     const giveUpAtMs = this.#heardAtMs + this.#timeoutMs + this.#setup.seat.reconnectMs;
+    const mayAsk = this.#hasConnected || (connection.state === "denied" && nowMs < this.#persistsUntilMs);
     if (connection.state === "disconnected") this.#listener.ended("disconnected", "");
     else if (nowMs >= giveUpAtMs) this.#listener.ended("timeout", "the server has gone silent");
-    else if (!this.#hasConnected && pollAtMs === NEVER) this.#failJoin();
-    if (this.#isClosed || !this.#hasConnected) return pollAtMs;
+    else if (!mayAsk && pollAtMs === NEVER) this.#failJoin();
+    if (this.#isClosed || !mayAsk) return pollAtMs;
 
     if (nowMs >= Math.max(this.#suspectAtMs, this.#askedAtMs + ASK_AGAIN_MS)) this.#ask(nowMs);
     return Math.min(pollAtMs, giveUpAtMs, Math.max(this.#suspectAtMs, this.#askedAtMs + ASK_AGAIN_MS));
@@ -127,7 +133,7 @@ export class Line {
   #ask(nowMs: number): void {
     const { platform } = this.#setup;
     this.#askedAtMs = nowMs;
-    this.#setup.askToResume().then(
+    this.#setup.askToResume(!this.#hasConnected).then(
       (seat) => {
         if (this.#isClosed || platform.nowMs() < this.#suspectAtMs) return;
         this.#transport = this.transport;
@@ -137,7 +143,7 @@ export class Line {
       (error: TickwireError) => {
         // The seat is gone. If the room is still heard, its goodbye will say why.
         if (error.code === "seat-expired" && platform.nowMs() >= this.#suspectAtMs)
-          this.#listener.ended("timeout", error.message);
+          this.#listener.ended("timeout", error.message, this.#hasConnected ? undefined : error.code);
       },
     );
   }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Halve, Note, Stick, schema, Unit, Upload } from "../../gen/fixture/schema.ts";
 import { Lobby } from "../../src/client/lobby.ts";
+import { PacketType, packetType } from "../../src/protocol/netcode/packets.ts";
 import {
   BAD_LINK,
   bareLobby,
@@ -211,8 +212,41 @@ test("a connect token from before the last resume is worthless", async () => {
   const thief = await bareLobby(game);
   const seat = await thief.ask("resume", { ...saved, isFresh: true, fingerprint: schema.fingerprint });
   const owner = await reload(game, client.resumeToken);
-  expect([await codeOf(thief.enter(seat, saved)), await game.until(owner.checkState())]).toEqual(["server-full", true]);
+  expect([await codeOf(thief.enter(seat, saved)), await game.until(owner.checkState())]).toEqual([
+    "seat-expired",
+    true,
+  ]);
   expect(await codeOf(reload(game, owner.resumeToken))).toBe("ok");
+});
+
+test("a reload keeps the seat when the old page's last handshake arrives after the new page got its token", async () => {
+  const game = await start(withAvatar);
+  const host = game.$server.newHost();
+  let [sockets, isDown, arrive] = [0, false, undefined];
+  const openDatagrams = async (route, receive) => {
+    const isLast = sockets++ === 1;
+    const channel = await host.openDatagrams(route, (datagram) => (isLast ? !arrive : !isDown) && receive(datagram));
+    const send = (datagram) => {
+      const copy = datagram.slice();
+      if (isLast && packetType(copy) === PacketType.Response) arrive ??= () => channel.send(copy);
+      else if (isLast ? !arrive : !isDown) channel.send(copy);
+    };
+    return { ...channel, send };
+  };
+  const lobby = await game.until(Lobby.$connect("http://simulated", { schema }, { ...host, openDatagrams }));
+  const oldPage = await game.until(lobby.join("room"));
+  const seated = [...game.roomOf(oldPage).clients];
+  isDown = true;
+  await game.until(() => arrive !== undefined);
+
+  const saved = JSON.parse(oldPage.resumeToken);
+  const newPage = await bareLobby(game);
+  const seat = await newPage.ask("resume", { ...saved, isFresh: true, fingerprint: schema.fingerprint });
+  arrive();
+  await game.advance(50);
+  const room = await newPage.enter(seat, saved);
+  expect([...game.roomOf(room).clients].map((client) => client === seated[0])).toEqual([true]);
+  expect(await game.until(room.checkState())).toBe(true);
 });
 
 test("a handshake that only the server saw finish does not cost the seat", async () => {

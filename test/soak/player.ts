@@ -31,7 +31,10 @@ export class Player {
     await this.#enter((lobby, how) => lobby.join("room", { ...how, key: "soak", spectate: this.isSpectator }));
   }
 
-  /** As a reloaded page does: the old program is gone without a word, and a new one has only the token. */
+  /**
+   * As a reloaded page does: the old program is gone without a word, and a new one has only the token.
+   * If the old one was in an outage, it comes back when that ends, and the two race for the seat.
+   */
   async reload() {
     const { resumeToken } = this.room;
     this.machine.isOffline = true;
